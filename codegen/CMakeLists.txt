@@ -56,8 +56,10 @@ add_library(ingot_codegen STATIC
   package/Artifact.cpp
   package/Description.cpp
   package/Files.cpp
+  package/Janitor.cpp
   package/Library.cpp
   package/Sources.cpp
+  package/Subprocess.cpp
   package/Toolchain.cpp
   plan/Arena.cpp
   plan/Bufferize.cpp

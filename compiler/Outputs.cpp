@@ -3,8 +3,10 @@
 #include "codegen/print/Languages.h"
 
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
 
 namespace ingot {
 namespace {
@@ -49,12 +51,23 @@ std::string escapedForMake(StringRef file) {
   return text;
 }
 
+/// A model chooses the names of its data files, and these would add rules or commands, or be one of
+/// Make's special targets. CMake passes a colon on to Make unquoted.
+bool fitsDepfile(StringRef file, const CompileOptions &options) {
+  StringRef chosenByModel = file;
+  chosenByModel.consume_front(path::parent_path(options.model));
+  bool isGiven = llvm::is_contained({options.model, options.tuning, options.executable}, file);
+  return file.find_first_of("\n\r;\\=|") == StringRef::npos &&
+         !llvm::Regex("^(\\./+)*\\.[A-Z_]+$").match(file) &&
+         (isGiven || !chosenByModel.contains(':'));
+}
+
 /// Each input is also a target with no rule, so that Make goes on if it has been removed.
-llvm::Expected<std::string> dependencies(StringRef output, ArrayRef<std::string> inputs) {
+llvm::Expected<std::string> dependencies(StringRef output, ArrayRef<std::string> inputs,
+                                         const CompileOptions &options) {
   std::string rule = escapedForMake(output) + ":", others;
   for (StringRef input : llvm::SetVector<StringRef>(inputs.begin(), inputs.end())) {
-    // A model chooses the names of its data files, and these would add rules or commands.
-    if (input.find_first_of("\n\r;\\=|") != StringRef::npos)
+    if (!fitsDepfile(input, options))
       return llvm::createStringError("a depfile cannot hold the path '" + input + "'");
     rule += " \\\n  " + escapedForMake(input);
     others += escapedForMake(input) + ":\n";
@@ -63,13 +76,25 @@ llvm::Expected<std::string> dependencies(StringRef output, ArrayRef<std::string>
 }
 
 /// Parts that an earlier, larger library left would be built along with the new ones.
-void removeOldParts(ArrayRef<OutputFile> files, const CompileOptions &options) {
-  for (size_t number = 1;; ++number) {
+std::vector<std::string> oldParts(ArrayRef<OutputFile> files, const CompileOptions &options) {
+  std::vector<std::string> parts;
+  for (size_t number = 1; options.emit == Emit::Cpp; ++number) {
     std::string part = inFolder(options.output, partName(options.library.name, number));
-    if (!llvm::is_contained(llvm::map_range(files, std::mem_fn(&OutputFile::path)), part) &&
-        fs::remove(part, /*IgnoreNonExisting=*/false))
-      return;
+    if (llvm::is_contained(llvm::map_range(files, std::mem_fn(&OutputFile::path)), part))
+      continue;
+    if (!fs::exists(part))
+      break;
+    parts.push_back(part);
   }
+  return parts;
+}
+
+/// One spelling for a file that may not exist yet.
+std::string normalPath(StringRef file) {
+  SmallString<128> full(file);
+  std::ignore = fs::make_absolute(full);
+  path::remove_dots(full, /*remove_dot_dot=*/true);
+  return std::string(full);
 }
 
 } // namespace
@@ -98,24 +123,21 @@ llvm::Error writeOutputs(std::vector<OutputFile> files, ArrayRef<std::string> fi
   if (!options.depfile.empty()) {
     std::vector<std::string> inputs = filesRead;
     inputs.push_back(options.executable);
-    llvm::Expected<std::string> rule = dependencies(files.front().path, inputs);
+    llvm::Expected<std::string> rule = dependencies(files.front().path, inputs, options);
     if (!rule)
       return rule.takeError();
     files.push_back({options.depfile, std::move(*rule)});
   }
+  llvm::StringSet<> places;
   for (const OutputFile &file : files) {
     if (fs::equivalent(options.tuning, file.path))
       return llvm::createStringError("the output '" + file.path + "' is the tuning file itself");
     if (llvm::any_of(filesRead, [&](StringRef input) { return fs::equivalent(input, file.path); }))
       return llvm::createStringError("the output '" + file.path + "' is the model itself");
-    if (llvm::count_if(files, [&](const OutputFile &other) { return other.path == file.path; }) > 1)
+    if (!places.insert(normalPath(file.path)).second)
       return llvm::createStringError("two outputs are both named '" + file.path + "'");
   }
-  if (llvm::Error error = writeFiles(files))
-    return error;
-  if (options.emit == Emit::Cpp)
-    removeOldParts(files, options);
-  return llvm::Error::success();
+  return replaceFiles(files, oldParts(files, options), *options.toolchain.janitor);
 }
 
 } // namespace ingot

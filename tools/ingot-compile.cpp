@@ -6,6 +6,8 @@
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
 
+#include <csignal>
+
 namespace {
 
 using namespace ingot;
@@ -209,6 +211,18 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   return readInputs(flags, options.import);
 }
 
+/// Names from a model must not drive the terminal.
+void printAsText(StringRef text, bool keepsLines) {
+  std::string shown;
+  for (unsigned char c : text.bytes()) {
+    if ((c >= ' ' && c != 0x7f) || c == '\t' || (c == '\n' && keepsLines))
+      shown += static_cast<char>(c);
+    else
+      shown += "\\x" + llvm::utohexstr(c, /*LowerCase=*/true, 2);
+  }
+  llvm::errs() << shown;
+}
+
 /// Names the operator, or the place in a .mlir file.
 void report(Diagnostic &diagnostic) {
   bool isError = diagnostic.getSeverity() == DiagnosticSeverity::Error;
@@ -216,12 +230,12 @@ void report(Diagnostic &diagnostic) {
     return;
   llvm::errs() << (isError ? "ingot-compile: error: " : "ingot-compile: warning: ");
   if (auto name = diagnostic.getLocation()->findInstanceOf<NameLoc>())
-    llvm::errs() << name.getName().getValue() << ": ";
+    printAsText(name.getName().str() + ": ", /*keepsLines=*/false);
   else if (auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
            place && place.getLine())
     llvm::errs() << place.getFilename().getValue() << ":" << place.getLine() << ":"
                  << place.getColumn() << ": ";
-  llvm::errs() << diagnostic << "\n";
+  printAsText(diagnostic.str() + "\n", /*keepsLines=*/true);
 }
 
 void exitWithoutMemory(void *, const char *, bool) {
@@ -235,6 +249,8 @@ int main(int argc, char **argv) {
   constexpr int badUsage = 2;
   llvm::InitLLVM init(argc, argv);
   llvm::install_bad_alloc_error_handler(exitWithoutMemory);
+  // A limit on file size then fails the write instead.
+  std::signal(SIGXFSZ, SIG_IGN);
 
   Flags flags;
   setVersionPrinter();
@@ -247,6 +263,13 @@ int main(int argc, char **argv) {
     llvm::errs() << "ingot-compile: error: " << toString(std::move(error)) << "\n";
     return badUsage;
   }
+
+  llvm::Expected<std::unique_ptr<Janitor>> janitor = Janitor::start();
+  if (!janitor) {
+    llvm::errs() << "ingot-compile: error: " << toString(janitor.takeError()) << "\n";
+    return 1;
+  }
+  options.toolchain.janitor = janitor->get();
 
   DialectRegistry registry;
   registerDialects(registry);

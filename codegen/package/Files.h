@@ -1,9 +1,8 @@
 // Writes outputs whole or not at all.
 #pragma once
 
+#include "codegen/package/Janitor.h"
 #include "dialect/Support.h"
-
-#include "llvm/Support/Error.h"
 
 namespace ingot {
 
@@ -11,8 +10,15 @@ struct OutputFile {
   std::string path, contents;
 };
 
-/// Writes every file beside its place, then renames them all. Folders are made as needed.
-/// `prefix` goes before each path.
-llvm::Error writeFiles(ArrayRef<OutputFile> files, const std::string &prefix = "");
+/// Writes every file beside its place, then renames them all and removes the `obsolete` ones.
+/// Folders are made as needed. A link is followed, and a device or pipe is written to.
+llvm::Error replaceFiles(ArrayRef<OutputFile> files, ArrayRef<std::string> obsolete,
+                         const Janitor &janitor);
+
+/// A new private folder in $TMPDIR, as a full path that ends in a slash.
+llvm::Expected<std::string> makeScratchFolder(const Janitor &janitor);
+
+/// Writes files into such a folder.
+llvm::Error writeScratchFiles(ArrayRef<OutputFile> files, StringRef folder);
 
 } // namespace ingot

@@ -94,7 +94,9 @@ public:
       return failure();
     data["blobs"] = blobs.describe(options.weightsAsArray);
     if (!options.weightsAsArray) {
-      files.push_back({options.name + ".weights", blobs.takeFile()});
+      // An assembler looks in the working folder first, where --emit=cpp may have left old weights.
+      const char *ending = form == LibraryForm::Sources ? ".weights" : ".built.weights";
+      files.push_back({options.name + ending, blobs.takeFile()});
       data["file"] = files.back().path;
     }
     llvm::json::Value finished(std::move(data));

@@ -1,5 +1,7 @@
 #include "codegen/package/Toolchain.h"
 
+#include "codegen/package/Subprocess.h"
+
 #include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Object/ArchiveWriter.h"
 #include "llvm/Object/ObjectFile.h"
@@ -65,6 +67,31 @@ public:
       std::ignore = llvm::sys::fs::remove_directories(folder);
   }
 
+  /// Builds a shared object. One source is compiled and linked by one command.
+  Expected<std::string> compileAndLink(StringRef output, ArrayRef<std::string> linkFlags) {
+    if (llvm::Error error = prepare())
+      return error;
+    if (llvm::Error error = inputs.size() > 1 ? compileEach().takeError() : llvm::Error::success())
+      return error;
+    return link(output, linkFlags);
+  }
+
+  Expected<std::vector<OutputFile>> compile() {
+    if (llvm::Error error = prepare())
+      return error;
+    return compileEach();
+  }
+
+  /// Follows `compile`.
+  Expected<std::string> link(StringRef output, ArrayRef<std::string> linkFlags) const {
+    Arguments arguments{"-shared"};
+    for (const std::string &input : inputs)
+      arguments.push_back(folder + input);
+    llvm::append_range(arguments, linkFlags);
+    return run(arguments, output);
+  }
+
+private:
   llvm::Error prepare() {
     std::string triple = crossTriple(toolchain, request.targets);
     if (llvm::Error error = findCompiler(toolchain, triple).moveInto(compiler))
@@ -75,20 +102,16 @@ public:
     llvm::append_range(flags, request.flags);
     llvm::append_range(flags, toolchain.flags);
 
-    SmallString<128> unique;
-    if (std::error_code error = llvm::sys::fs::createUniqueDirectory("ingot", unique))
-      return createStringError("cannot make a temporary folder: " + error.message());
-    folder = std::string(unique) + "/";
+    if (llvm::Error error = makeScratchFolder(*toolchain.janitor).moveInto(folder))
+      return error;
     for (const OutputFile &file : request.files)
       if (StringRef(file.path).ends_with(".cpp"))
         inputs.push_back(file.path);
-    return writeFiles(request.files, folder);
+    return writeScratchFiles(request.files, folder);
   }
 
-  size_t inputCount() const { return inputs.size(); }
-
   /// Replaces each source by an object.
-  Expected<std::vector<OutputFile>> compile() {
+  Expected<std::vector<OutputFile>> compileEach() {
     std::vector<OutputFile> objects(inputs.size());
     std::vector<std::string> failures(inputs.size());
     llvm::DefaultThreadPool pool(llvm::hardware_concurrency(toolchain.jobs));
@@ -107,26 +130,16 @@ public:
     return objects;
   }
 
-  Expected<std::string> link(StringRef output, ArrayRef<std::string> linkFlags) const {
-    Arguments arguments{"-shared"};
-    for (const std::string &input : inputs)
-      arguments.push_back(folder + input);
-    llvm::append_range(arguments, linkFlags);
-    return run(arguments, output);
-  }
-
-private:
   Expected<std::string> run(const Arguments &arguments, StringRef output) const {
-    std::string path = folder + output.str(), log = path + ".log", failure;
-    SmallVector<StringRef> command{compiler, "-o", path};
+    std::string path = folder + output.str(), log = path + ".log";
+    Arguments command{compiler, "-o", path};
     llvm::append_range(command, llvm::concat<const std::string>(flags, arguments));
-    int status =
-        llvm::sys::ExecuteAndWait(compiler, command, std::nullopt, {"", log, log}, 0, 0, &failure);
+    std::optional<std::string> failure = runSubprocess(command, log, folder, *toolchain.janitor);
     std::string bytes = readOrEmpty(path);
     constexpr size_t mostShown = 4000;
-    if (status != 0 || bytes.empty())
-      return createStringError("the C++ compiler '" + compiler + "' failed with status " +
-                               Twine(status) + "\n" + failure +
+    if (failure || bytes.empty())
+      return createStringError("the C++ compiler '" + compiler + "' " +
+                               failure.value_or("wrote nothing") + "\n" +
                                readOrEmpty(log).substr(0, mostShown));
     // The sources would build, but as slow portable code.
     StringRef built = architectureOf(bytes);
@@ -149,15 +162,8 @@ private:
 
 Expected<Binary> buildLoadable(const Toolchain &toolchain, BuildRequest request) {
   request.flags.emplace_back("-fno-asynchronous-unwind-tables");
-  Build build(toolchain, request);
-  if (llvm::Error error = build.prepare())
-    return error;
-  // One source is compiled and linked by one command.
-  if (llvm::Error error =
-          build.inputCount() > 1 ? build.compile().takeError() : llvm::Error::success())
-    return error;
   // With no library linked, the object binds memcpy in whichever C library loads it.
-  Expected<std::string> bytes = build.link("model.so", {"-nostdlib"});
+  Expected<std::string> bytes = Build(toolchain, request).compileAndLink("model.so", {"-nostdlib"});
   if (!bytes)
     return bytes.takeError();
   if (llvm::identify_magic(*bytes) != llvm::file_magic::elf_shared_object)
@@ -169,10 +175,7 @@ Expected<Binary> buildLoadable(const Toolchain &toolchain, BuildRequest request)
 
 Expected<OutputFile> buildStaticLibrary(const Toolchain &toolchain, const BuildRequest &request,
                                         StringRef name) {
-  Build build(toolchain, request);
-  if (llvm::Error error = build.prepare())
-    return error;
-  Expected<std::vector<OutputFile>> objects = build.compile();
+  Expected<std::vector<OutputFile>> objects = Build(toolchain, request).compile();
   if (!objects)
     return objects.takeError();
   std::vector<llvm::NewArchiveMember> members;
@@ -186,20 +189,18 @@ Expected<OutputFile> buildStaticLibrary(const Toolchain &toolchain, const BuildR
   return OutputFile{("lib" + name + ".a").str(), (*archive)->getBuffer().str()};
 }
 
-Expected<OutputFile> buildSharedLibrary(const Toolchain &toolchain, BuildRequest request,
+Expected<OutputFile> buildSharedLibrary(const Toolchain &toolchain, const BuildRequest &request,
                                         StringRef name) {
   Build build(toolchain, request);
-  if (llvm::Error error = build.prepare())
-    return error;
   Expected<std::vector<OutputFile>> objects = build.compile();
   if (!objects)
     return objects.takeError();
   bool isWindows = llvm::identify_magic(objects->front().contents) == llvm::file_magic::coff_object;
   std::string file = (isWindows ? name + ".dll" : "lib" + name + ".so").str();
-  request.linkFlags.insert(request.linkFlags.begin(),
-                           isWindows ? "-Wl,--no-insert-timestamp,--disable-auto-image-base"
-                                     : "-Wl,--as-needed,--gc-sections");
-  Expected<std::string> bytes = build.link(file, request.linkFlags);
+  Arguments linkFlags{isWindows ? "-Wl,--no-insert-timestamp,--disable-auto-image-base"
+                                : "-Wl,--as-needed,--gc-sections"};
+  llvm::append_range(linkFlags, request.linkFlags);
+  Expected<std::string> bytes = build.link(file, linkFlags);
   if (!bytes)
     return bytes.takeError();
   return OutputFile{file, std::move(*bytes)};

@@ -14,6 +14,7 @@ struct Toolchain {
   unsigned jobs = 0;
   /// The folder that holds Ingot's runtime library.
   std::string libraryFolder;
+  const Janitor *janitor = nullptr;
 
   /// Whether the flags ask for the portable definitions, which need no instruction set.
   bool isPortable() const { return llvm::is_contained(flags, "-DINGOT_PORTABLE"); }
@@ -41,7 +42,7 @@ llvm::Expected<OutputFile> buildStaticLibrary(const Toolchain &toolchain,
                                               const BuildRequest &request, StringRef name);
 
 /// libNAME.so, or NAME.dll from a compiler for Windows.
-llvm::Expected<OutputFile> buildSharedLibrary(const Toolchain &toolchain, BuildRequest request,
-                                              StringRef name);
+llvm::Expected<OutputFile> buildSharedLibrary(const Toolchain &toolchain,
+                                              const BuildRequest &request, StringRef name);
 
 } // namespace ingot

@@ -87,13 +87,13 @@ static bool createFile(const char *folder, const char *name, Bytes data) {
 }
 
 Status writeFileAtomically(const char *path, Bytes data) {
-  // A device or pipe, such as /dev/null, must be written to and not replaced.
-  if (struct stat facts; stat(path, &facts) == 0 && !S_ISREG(facts.st_mode)) {
+  char resolved[PATH_MAX], folder[PATH_MAX], temporary[PATH_MAX + 64];
+  const char *target = realpath(path, resolved) ? resolved : path;
+  // A device or pipe, or an open file without a name, must be written to and not replaced.
+  if (struct stat facts; stat(path, &facts) == 0 && (!S_ISREG(facts.st_mode) || target == path)) {
     const Descriptor file(open(path, O_WRONLY | O_CLOEXEC));
     return file && file.write(data) ? INGOT_OK : failWithErrno("write", path);
   }
-  char resolved[PATH_MAX], folder[PATH_MAX], temporary[PATH_MAX + 64];
-  const char *target = realpath(path, resolved) ? resolved : path;
   const char *slash = strrchr(target, '/');
   std::snprintf(folder, sizeof folder, "%.*s.", slash ? int(slash - target) + 1 : 0, target);
   std::snprintf(temporary, sizeof temporary, "%s/.ingot-%d-%" PRIx64, folder, int(gettid()),

@@ -5,12 +5,12 @@ import math
 import os
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import __version__
 from ._errors import CompileError, Error, Status
+from ._scratch import scratch_folder
 
 # These mean what they do to ingot-compile. The first group describes the model, whatever runs it.
 MODEL_FLAGS = ("--signature", "--input-shape", "--input-value", "--dim")
@@ -71,10 +71,15 @@ def check_output(path: Path, inputs: Sequence[Path]) -> None:
 
 def write_atomically(path: Path, text: str) -> None:
     target = path.resolve()
-    with tempfile.TemporaryDirectory(prefix=".ingot-", dir=target.parent) as folder:
-        draft = Path(folder, "draft")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(target)
+    try:
+        with scratch_folder(target.parent) as folder:
+            with (folder / "draft").open("w", encoding="utf-8") as draft:
+                draft.write(text)
+                draft.flush()
+                os.fsync(draft.fileno())
+            (folder / "draft").replace(target)
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}", Status.SYSTEM_ERROR) from None
 
 
 def exit_status(name: str, work: Callable[[], bool]) -> int:
@@ -85,7 +90,8 @@ def exit_status(name: str, work: Callable[[], bool]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except (Error, OSError) as error:
-        print(f"{name}: error: {error}", file=sys.stderr)
+        lines = f"{name}: error: {error}".split("\n")
+        print(*map(printable, lines), sep="\n", file=sys.stderr)
         is_usage = isinstance(error, CompileError) and error.status == Status.INVALID_ARGUMENT
         return 2 if is_usage else 1
     finally:

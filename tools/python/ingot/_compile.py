@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from . import _locate
 from ._errors import CompileError, Status
 from ._model import Model
+from ._scratch import scratch_folder
 
 
 def _listed(values: ArrayLike) -> str:
@@ -28,6 +28,7 @@ def run_compiler(arguments: Sequence[str | Path], stdout: int | None = None) -> 
             stdout=stdout,
             stderr=subprocess.PIPE,
             errors="backslashreplace",
+            close_fds=False,  # See scratch_folder.
         )
     except OSError as error:
         raise CompileError(f"cannot run the compiler: {error}", Status.SYSTEM_ERROR) from None
@@ -70,13 +71,13 @@ def compile(
     arguments += ["--taps"] * taps
 
     # A model stays open when its file is deleted.
-    with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
+    with scratch_folder() as folder:
         if isinstance(model, bytes):
-            source = Path(folder, "model")
+            source = folder / "model"
             source.write_bytes(model)
         else:
             # A relative path could start with "-" or "@", and be taken for a flag.
             source = Path(model).absolute()
-        artifact = Path(folder, "model.ingot") if output is None else Path(output).absolute()
+        artifact = folder / "model.ingot" if output is None else Path(output).absolute()
         run_compiler([source, "-o", artifact, *arguments, *flags])
         return Model(artifact)

@@ -3,7 +3,6 @@
 import argparse
 import importlib.metadata
 import sys
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from .. import __version__
 from .._command import check_output, exit_status, given_flags, printable, write_atomically
 from .._errors import CompileError, Error, Status
+from .._scratch import scratch_folder
 from ..verify.engines import Worker
 from . import chart, machine, table
 from .artifact import Artifact
@@ -55,7 +55,7 @@ def _compile_all(
 
 def _measure(options: argparse.Namespace, stack: ExitStack) -> Results:
     each, peers = for_each_model(options), _installed_peers(options.peers)
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ingot-")))
+    folder = stack.enter_context(scratch_folder())
     workers = {name: stack.enter_context(closing(Worker())) for name in PEERS}
     versions = {"Ingot": __version__} | {PEERS[name].title: peers[name] for name in peers}
     results = Results(

@@ -3,12 +3,12 @@
 import argparse
 import shutil
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from .. import _command
 from .._command import MODEL_FLAGS, TARGET_FLAGS, amount, positive, printable
+from .._scratch import scratch_folder
 from .device import Device
 from .schedules import tuning_text
 from .search import Search
@@ -78,9 +78,9 @@ def _write(options: argparse.Namespace, search: Search, verdict: str) -> None:
 def _tune(options: argparse.Namespace) -> bool:
     _command.check_output(options.output, [options.model])
     flags = _command.given_flags(options, _COMPILE_FLAGS)
-    with tempfile.TemporaryDirectory(prefix="ingot-") as folder:
+    with scratch_folder() as folder:
         device = Device(
-            options.model, flags, Path(folder), threads=options.threads, device=options.device
+            options.model, flags, folder, threads=options.threads, device=options.device
         )
         search = Search(device, options.budget, _show_progress)
         try:
