@@ -57,6 +57,16 @@ llvm::Expected<Tuning> Tuning::parse(StringRef text) {
   return tuning;
 }
 
+SmallVector<int64_t> Tuning::numbersFor(const std::string &problem) const {
+  auto entry = entries.find({targets.back(), problem});
+  StringRef text = entry == entries.end() ? StringRef() : entry->second.schedule;
+  SmallVector<int64_t> numbers;
+  while (!(text = text.drop_until(llvm::isDigit)).empty())
+    if (text.consumeInteger(10, numbers.emplace_back()))
+      return {};
+  return numbers;
+}
+
 size_t Tuning::decide(Location location, const std::string &problem,
                       SmallVector<std::string, 0> candidates) {
   Key key{targets.back(), problem};

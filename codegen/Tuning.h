@@ -16,10 +16,19 @@ public:
   /// The decisions that follow are for this target, as a tuning file names it.
   void setTarget(StringRef name) { targets.emplace_back(name); }
 
-  /// One of `candidates`: the first, unless the file names another. Equal problems have equal
-  /// candidates, so a file can only ever select what the compiler has checked.
+  /// Gives the schedule whose text holds these numbers, if that is valid for the problem.
   template <typename Schedule>
-  Schedule choose(Location location, const std::string &problem, ArrayRef<Schedule> candidates) {
+  using Reader = function_ref<std::optional<Schedule>(ArrayRef<int64_t>)>;
+
+  /// The first of `offered`, unless the file names another. Those are only this release's best
+  /// guesses, so `read` admits what an earlier one offered.
+  template <typename Schedule>
+  Schedule choose(Location location, const std::string &problem, ArrayRef<Schedule> offered,
+                  Reader<Schedule> read = nullptr) {
+    SmallVector<Schedule> candidates(offered);
+    if (std::optional<Schedule> named = read ? read(numbersFor(problem)) : std::nullopt)
+      if (llvm::none_of(offered, [&](const Schedule &s) { return s.text() == named->text(); }))
+        candidates.push_back(*named);
     if (candidates.size() == 1)
       return candidates.front();
     auto texts = llvm::map_to_vector<0>(candidates, std::mem_fn(&Schedule::text));
@@ -46,6 +55,8 @@ private:
     size_t chosen = 0;
   };
 
+  /// Those in the file's schedule for it, if any.
+  SmallVector<int64_t> numbersFor(const std::string &problem) const;
   size_t decide(Location location, const std::string &problem,
                 SmallVector<std::string, 0> candidates);
 

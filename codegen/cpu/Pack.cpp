@@ -139,8 +139,7 @@ private:
     int64_t steps = product(depth.drop_back()) * ceilDiv(depth.back(), group);
     ProductSize size{rows, shapeOf(init).back(), steps, isInteger,
                      product(shapeOf(rhs).take_front(rank - 1))};
-    auto schedule =
-        tuning.choose<ProductSchedule>(op.getLoc(), size.text(), productSchedules(target, size));
+    ProductSchedule schedule = chooseProductSchedule(target, size, tuning, op.getLoc());
     Value panels = packRhs(rhsElement, group, schedule.vectors * target.lanes);
     auto packed = prim::PackedContractOp::create(builder, op.getResultTypes(), lhs, panels, init,
                                                  op.getOperandList(), group);

@@ -22,8 +22,7 @@ public:
     runSteps = ceilDiv(problem.depth.back(), group);
     ProductSize size{product(rowShape), problem.shape.back(), rhs.layout.shape[problem.rank()],
                      group > 1, product(batchShape)};
-    schedule = tuning.choose<ProductSchedule>(builder.getLoc(), size.text(),
-                                              productSchedules(target, size));
+    schedule = chooseProductSchedule(target, size, tuning, builder.getLoc());
     // Weights that came packed may not suit it.
     if (schedule.vectors * lanes != panelWidth)
       schedule = productSchedules(target, size, ceilDiv(panelWidth, lanes)).front();

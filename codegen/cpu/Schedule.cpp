@@ -25,6 +25,11 @@ int64_t chainsFor(ProductSchedule tile, int64_t latency) {
   return std::clamp<int64_t>(latency / (tile.rows * tile.vectors), 1, 4);
 }
 
+int64_t latencyOf(const Target &target, ProductSize size) {
+  // Without a dot instruction, sums wait only for a one-cycle addition.
+  return size.isInteger && !target.hasDot ? 2 : chainsToFill;
+}
+
 /// `latency` is in half-cycles. A whole tile that is too small for it takes several sets of sums.
 double cost(int64_t rows, int64_t vectors, ProductSchedule tile, int64_t latency) {
   latency = ceilDiv(latency, chainsFor(tile, latency));
@@ -108,8 +113,7 @@ std::string WinogradSchedule::text() const {
 SmallVector<ProductSchedule> productSchedules(const Target &target, ProductSize size,
                                               int64_t vectors) {
   constexpr size_t mostTiles = 4;
-  // Without a dot instruction, sums wait only for a one-cycle addition.
-  int64_t latency = size.isInteger && !target.hasDot ? 2 : chainsToFill;
+  int64_t latency = latencyOf(target, size);
   int64_t allVectors = ceilDiv(size.columns, target.lanes);
   SmallVector<ProductSchedule> all;
   for (int64_t v : vectors ? llvm::seq(vectors, vectors + 1)
@@ -142,6 +146,24 @@ SmallVector<ProductSchedule> productSchedules(const Target &target, ProductSize 
   for (int64_t block : {best.blockRows * 4, ceilDiv(best.blockRows, 3)})
     vary(&ProductSchedule::blockRows, roundUp(std::min(block, size.rows), best.rows));
   return all;
+}
+
+ProductSchedule chooseProductSchedule(const Target &target, ProductSize size, Tuning &tuning,
+                                      Location location) {
+  auto read = [&](ArrayRef<int64_t> n) -> std::optional<ProductSchedule> {
+    if (n.size() != 5 || llvm::is_contained(n.drop_back(), 0))
+      return std::nullopt;
+    ProductSchedule named{n[0], n[1], 1, n[2], n[3], n[4] != 0};
+    if (named.rows > std::min(size.rows, mostRows) ||
+        named.vectors > std::min(ceilDiv(size.columns, target.lanes), mostVectors) ||
+        named.blockRows % named.rows != 0 || named.blockRows > roundUp(size.rows, named.rows) ||
+        named.unroll > 2)
+      return std::nullopt;
+    named.chains = chainsFor(named, latencyOf(target, size));
+    return named;
+  };
+  return tuning.choose<ProductSchedule>(location, size.text(), productSchedules(target, size),
+                                        read);
 }
 
 SmallVector<WinogradSchedule> winogradSchedules(const Target &target, const ConvolutionSize &size) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/Target.h"
+#include "codegen/Tuning.h"
 
 namespace ingot::cpu {
 
@@ -36,6 +37,10 @@ struct ProductSchedule {
 /// The best few, in order. `vectors`, if not 0, is fixed because the weights are already packed.
 SmallVector<ProductSchedule> productSchedules(const Target &target, ProductSize size,
                                               int64_t vectors = 0);
+
+/// The best of them, or any valid schedule that a tuning file names.
+ProductSchedule chooseProductSchedule(const Target &target, ProductSize size, Tuning &tuning,
+                                      Location location);
 
 struct ConvolutionSize {
   struct Side {

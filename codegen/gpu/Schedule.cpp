@@ -92,11 +92,16 @@ SmallVector<TiledSchedule> tiledSchedules(const ProductSizes &sizes, int64_t uni
   return best;
 }
 
-std::optional<TiledSchedule> givenTiles(Operation *op) {
-  auto n = op->getAttrOfType<DenseI64ArrayAttr>(tilesAttribute);
-  if (!n || n.size() != sizeof(TiledSchedule) / sizeof(int64_t))
+std::optional<TiledSchedule> validTiles(ArrayRef<int64_t> n) {
+  if (n.size() != sizeof(TiledSchedule) / sizeof(int64_t))
     return std::nullopt;
-  return TiledSchedule{n[0], n[1], n[2], n[3], n[4], n[5]};
+  TiledSchedule tiles{n[0], n[1], n[2], n[3], n[4], n[5]};
+  return tiles.isValid() ? std::optional(tiles) : std::nullopt;
+}
+
+std::optional<TiledSchedule> givenTiles(Operation *op) {
+  auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(tilesAttribute);
+  return numbers ? validTiles(numbers) : std::nullopt;
 }
 
 } // namespace
@@ -122,8 +127,7 @@ std::string TiledSchedule::text() const {
 }
 
 LogicalResult verifyTiles(Operation *op) {
-  std::optional<TiledSchedule> given = givenTiles(op);
-  if (!op->hasAttr(tilesAttribute) || (given && given->isValid()))
+  if (!op->hasAttr(tilesAttribute) || givenTiles(op))
     return success();
   return op->emitOpError("needs six powers of two in ")
          << tilesAttribute << " that suit a work-group of " << groupSize << " items and "
@@ -151,7 +155,7 @@ Schedule chooseSchedule(const Problem &problem, Scope scope, Tuning &tuning) {
       "product {0} batches={1} rows={2} columns={3} steps={4} units={5}", problem.accumulatorType(),
       sizes.batches, sizes.rows, sizes.columns, sizes.depth, scope.units);
   return tuning.choose<TiledSchedule>(problem.op->getLoc(), text,
-                                      tiledSchedules(sizes, scope.units));
+                                      tiledSchedules(sizes, scope.units), validTiles);
 }
 
 } // namespace ingot::gpu

@@ -80,6 +80,17 @@ def test_keeps_the_best_clear_win_of_each_decision(bench, tmp_path):
     assert "The whole model takes 30.0% less time" in text
 
 
+def test_a_tuned_product_keeps_its_convolution_in_the_default_form(bench, tmp_path, monkeypatch):
+    monkeypatch.setitem(PROBLEMS, "convolution", ("CONV_2D #1", {"winograd": 60, "direct": 100}))
+    monkeypatch.setitem(PROBLEMS, "product own", PROBLEMS["product tiles"])
+    monkeypatch.setitem(PROBLEMS, "convolution other", ("CONV_2D #5", {"direct": 5, "winograd": 9}))
+    assert sorted(entries(tune(tmp_path))) == [
+        "cpu: convolution -> winograd",
+        "cpu: product first -> c",
+        "cpu: product own -> b",
+    ]
+
+
 def test_a_win_must_be_steady():
     assert search.wins_clearly([0.9] * 8 + [1.5] * 2)
     assert not search.wins_clearly([0.5] * 6 + [1.1] * 4)

@@ -70,6 +70,26 @@ def test_stale_and_foreign_entries_are_reported_and_skipped(tools):
     assert decisions(tools) == before
 
 
+@pytest.mark.parametrize(
+    "schedule",
+    [
+        "rows=0 vectors=1 block=4 unroll=1 prefetch=0",
+        "rows=9 vectors=1 block=9 unroll=1 prefetch=0",
+        "rows=2 vectors=7 block=4 unroll=1 prefetch=0",
+        "rows=2 vectors=1 block=5 unroll=1 prefetch=0",
+        "rows=2 vectors=1 block=99999999999999999999 unroll=1 prefetch=0",
+        "rows=2 vectors=1 block=4 unroll=1 prefetch=2",
+        "vectors=2 rows=1 block=4 unroll=1 prefetch=0",
+    ],
+)
+def test_an_invalid_schedule_is_skipped(tools, schedule):
+    write_model(tools)
+    tools.compile(*LIST, "--emit=dot")
+    (decision,) = (d for d in decisions(tools) if d["problem"].startswith("product"))
+    write_tuning(tools, entry(decision, schedule))
+    assert "no such schedule" in tools.compile(*READ, "--emit=dot")
+
+
 def test_a_gpu_tile_is_taken(tools):
     case = {"conv": lambda n: conv(n.input(1, 16, 16, 48), 64, 1)}
     tools.write_model(make_subject(case, TYPES["f32"]).content)

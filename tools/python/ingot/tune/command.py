@@ -70,7 +70,7 @@ def _write(options: argparse.Namespace, search: Search, verdict: str) -> None:
         f"Candidates: {search.tried} measured, {search.failed} failed, {search.waiting} not tried.",
         verdict,
     ]
-    _command.write_atomically(options.output, tuning_text(search.best, comments))
+    _command.write_atomically(options.output, tuning_text(search.entries, comments))
     _show("")
     print("\n".join(map(printable, comments[1:])))
 

@@ -49,9 +49,11 @@ def tuning_text(choices: Choices, comments: Sequence[str] = ()) -> str:
     lines = ["ingot-tuning 1", *(f"# {printable(comment)}" for comment in comments)]
     for decision, choice in choices.items():
         where = printable(", ".join(decision.operators[:3]))
+        gain = f"{1 - choice.ratio:.0%} less time than {decision.candidates[0]}"
+        is_default = choice.candidate == decision.candidates[0]
         lines += [
             "",
-            f"# {1 - choice.ratio:.0%} less time than {decision.candidates[0]}, in {where}",
+            f"# {'The form that was tuned' if is_default else gain}, in {where}",
             f"{decision.target}: {decision.problem} -> {choice.candidate}",
         ]
     return "\n".join(lines) + "\n"

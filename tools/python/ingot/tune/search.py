@@ -40,6 +40,7 @@ class Search:
         self.best: dict[Decision, Choice] = {}
         #: Candidates that were measured, that are waiting, and that failed to build or run.
         self.tried = self.waiting = self.failed = 0
+        self._forms: list[Decision] = []
         self._seconds = min(budget / 100, 0.5)
         self._trial_seconds = 0.0
 
@@ -47,12 +48,19 @@ class Search:
     def elapsed(self) -> float:
         return time.monotonic() - self.start
 
+    @property
+    def entries(self) -> dict[Decision, Choice]:
+        """`best`, and the default forms that it rests on, which a later compiler might change."""
+        tuned = {operator for decision in self.best for operator in decision.operators}
+        forms = [form for form in self._forms if tuned.intersection(form.operators)]
+        return {form: Choice(form.candidates[0]) for form in forms} | self.best
+
     def run(self) -> float:
         """Returns the whole model's time over the untuned one's, and keeps `best` unless slower."""
         self.report(self)
         untuned = base = self.device.build({})
         self._trial_seconds = self.elapsed + 2 * self._seconds
-        forms = [decision for decision in base.decisions if decision.shapes_others]
+        forms = self._forms = [decision for decision in base.decisions if decision.shapes_others]
         has_others = len(forms) < len(base.decisions)
         self._settle(base, forms, self.budget * (_FORMS_SHARE if has_others else 1))
         if self.best:
