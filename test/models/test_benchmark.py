@@ -27,6 +27,20 @@ def write_tflite(path, is_wrong=False):
     model.save(path)
 
 
+def write_custom(path):
+    """Of LiteRT's kernels, only XNNPACK has this operator."""
+    model = Model()
+    graph = model.main
+    x, y = graph.input("x", [1, 2, 2, 8]), graph.output(graph.tensor("y", [1, 4, 4, 2]))
+    constants = (
+        graph.constant("w", WEIGHTS.reshape(2, 2, 2, 8)),
+        graph.constant("b", WEIGHTS[0, :2]),
+    )
+    options = np.int32([1, 2, 2]).view(np.uint8)
+    graph.op("Convolution2DTransposeBias", [x, *constants], [y]).customOptions = options
+    model.save(path)
+
+
 def write_onnx(path):
     x, s, y = (
         helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
@@ -42,18 +56,22 @@ def test_races_both_formats_and_lists_what_it_cannot(tools):
     write_tflite(tools.folder / "a.tflite")
     write_onnx(tools.folder / "b c.onnx")
     write_tflite(tools.folder / "wrong.tflite", is_wrong=True)
+    write_custom(tools.folder / "c.tflite")
     (tools.folder / "empty.tflite").touch()
     settings = "\ufeff# Open shapes\r\n\r\n'b *' --input-shape x=3,8 --input-value=s=2\r\ngone\r\n"
     (tools.folder / "settings").write_bytes(settings.encode())
     done = tools.call(
         *(sys.executable, tools.binaries / "ingot-benchmark"),
-        *("empty.tflite", "a.tflite", "wrong.tflite", "b c.onnx", "--settings=settings"),
+        *("empty.tflite", "a.tflite", "wrong.tflite", "b c.onnx", "c.tflite"),
+        "--settings=settings",
         *("--peers=litert,onnxruntime", "--threads=1,2", "--rounds=2", "--seconds=0.001"),
         *("--target=reference", "--cpu=generic", "--json=r.json", "--chart=r.svg"),
         status=1,
     )
     assert "settings:4: no model is 'gone'" in done.stderr
-    empty, a, wrong, b = json.loads((tools.folder / "r.json").read_text())["models"]
+    empty, a, wrong, b, c = json.loads((tools.folder / "r.json").read_text())["models"]
+    assert (c["failure"], a["checked_against"]) == ("", "")
+    assert "c.tflite: Checked against LiteRT with XNNPACK" in done.stdout
     assert "is empty" in empty["failure"]
     assert "output 'y' differs" in wrong["failure"]
     for model, peer, rows in [(a, "litert", 2), (b, "onnxruntime", 3)]:

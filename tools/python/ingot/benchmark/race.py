@@ -10,7 +10,7 @@ from .._errors import Error, Status
 from .._info import Array
 from .._model import Model
 from ..verify import litert, ort
-from ..verify.engines import Job, Worker, run_ingot, usual_reference
+from ..verify.engines import Job, Results, Worker, run_ingot, usual_reference
 from ..verify.rules import Rule
 from . import peers
 from .artifact import Artifact
@@ -56,14 +56,15 @@ class Contest:
         self.job = Job(
             options.model, options.signature, model.inputs, model.outputs, options.values, [inputs]
         )
-        self.want = self._check(model)
+        self.reference = self._check(model)
+        self.want = self.reference.outputs[0]
         inputs_file = artifact.path.with_suffix(".npz")
         np.savez(inputs_file, *inputs)
         self.run_flags = [f"--inputs={inputs_file}"] if inputs else []
         self.run_flags += [f"--device={options.device}"] if options.device else []
 
-    def _check(self, model: Model) -> list[Array]:
-        """Returns the reference's outputs."""
+    def _check(self, model: Model) -> Results:
+        """Returns the reference's results."""
         options, engine = self.options, litert.run if self.own_engine == "litert" else ort.run
         try:
             want = self.workers[self.own_engine].call(engine, self.job)
@@ -75,10 +76,11 @@ class Contest:
             for tensor, ours, theirs in zip(model.outputs, got, want.outputs[0], strict=True):
                 if not (verdict := rule.judge(tensor, ours, theirs)).agrees:
                     raise Error(f"output '{tensor.name}' differs: {verdict.text}", Status.BAD_DATA)
-        return want.outputs[0]
+        return want
 
     def measure(self, result: ModelResult) -> None:
         artifact, flags = self.artifact, [*self.run_flags, f"--threads={self.options.threads[0]}"]
+        result.checked_against = self.reference.engine if self.reference.is_stand_in else ""
         result.compile_seconds = artifact.compile_seconds
         result.multiply_adds = artifact.multiply_adds
         result.peak_memory_bytes = artifact.peak_memory_bytes(flags)

@@ -65,6 +65,8 @@ class ModelResult:
     peak_memory_bytes: int | None = None
     multiply_adds: dict[str, int] = field(default_factory=dict)
     races: list[Race] = field(default_factory=list)
+    #: What checked its result, if the usual reference could not.
+    checked_against: str = ""
 
 
 @dataclass

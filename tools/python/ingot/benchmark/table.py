@@ -83,6 +83,8 @@ def _costs(results: Results) -> str:
 
 def _notes(model: ModelResult) -> list[str]:
     notes = [f"Not measured: {model.failure}"] if model.failure else []
+    if model.checked_against:
+        notes.append(f"Checked against {model.checked_against}: the reference lacks an operator")
     notes += [
         f"{PEERS[name].title} {why}" for race in model.races for name, why in race.left_out.items()
     ]
@@ -98,5 +100,5 @@ def markdown(results: Results) -> str:
         speeds = [_speeds(results, place) for place in range(len(results.threads))]
         parts += [_method(results), *speeds, _costs(results)]
     if notes := [note for model in results.models for note in _notes(model)]:
-        parts += ["### Left out", "\n".join(notes)]
+        parts += ["### Notes", "\n".join(notes)]
     return "\n\n".join(parts) + "\n"

@@ -101,6 +101,8 @@ class _Check:
     def compare_operators(self, job: Job) -> bool:
         taps = _variant_for(self.compile(taps=True), job.steps[0]).taps
         got, want, rule = self.run(dataclasses.replace(job, taps=taps))
+        if taps and all(array is None for array in want.taps[0]):
+            raise Error(f"{want.engine} cannot show single operators: use --against=reference")
         # State can carry a late operator's error to an early one, so earlier steps come first.
         faults = []
         for i, tap in enumerate(taps):

@@ -45,6 +45,8 @@ class Job:
 class Results:
     engine: str
     is_mixed: bool = False
+    #: Whether the usual reference lacks an operator, so that `engine` stands in for it.
+    is_stand_in: bool = False
     #: For each step, an array for each output.
     outputs: list[list[Array]] = field(default_factory=list)
     #: Likewise for the job's taps. An engine gives None for one that it cannot show.

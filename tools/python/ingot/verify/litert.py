@@ -2,12 +2,16 @@
 
 import re
 import warnings
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from .._info import Array, Tensor
 from .engines import Job, Results
+
+_REFERENCE = "LiteRT's reference kernels"
+_DELEGATED = "LiteRT with XNNPACK"
 
 
 def _repair(content: bytearray, model: Any) -> None:
@@ -49,9 +53,10 @@ def _is_mixed(model: Any, schema: Any) -> bool:
 
 
 def _open(content: bytes, keeps_tensors: bool) -> tuple[Any, str]:
+    """Takes the first set of kernels that has every operator."""
     from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    def make(resolver: Any) -> Any:
+    def make(resolver: Any, keeps_tensors: bool) -> Any:
         interpreter = Interpreter(
             model_content=content,
             experimental_op_resolver_type=resolver,
@@ -60,11 +65,14 @@ def _open(content: bytes, keeps_tensors: bool) -> tuple[Any, str]:
         interpreter.allocate_tensors()
         return interpreter
 
-    try:
-        return make(OpResolverType.BUILTIN_REF), "LiteRT's reference kernels"
-    except (ValueError, RuntimeError):
-        # The reference set lacks a few operators.
-        return make(OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES), "LiteRT's ordinary kernels"
+    for resolver, engine in [
+        (OpResolverType.BUILTIN_REF, _REFERENCE),
+        (OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, "LiteRT's ordinary kernels"),
+    ]:
+        with suppress(ValueError, RuntimeError):
+            return make(resolver, keeps_tensors), engine
+    # It alone has MediaPipe's custom operators. It hides the tensors between operators.
+    return make(OpResolverType.BUILTIN, False), _DELEGATED
 
 
 class Graph:
@@ -155,8 +163,11 @@ def run(job: Job) -> Results:
     interpreter, engine = _open(content, bool(job.taps))
     graph = Graph(model, interpreter, job.signature)
     results = Results(engine, _is_mixed(model, schema))
+    results.is_stand_in = engine != _REFERENCE
     for feed in graph.feeds(job):
         graph.invoke(feed)
         results.outputs.append([graph.read(index) for index in graph.outputs])
-        results.taps.append([graph.read_tap(tap) for tap in job.taps])
+        results.taps.append(
+            [None if engine == _DELEGATED else graph.read_tap(tap) for tap in job.taps]
+        )
     return results
