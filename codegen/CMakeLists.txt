@@ -21,6 +21,7 @@ add_library(ingot_codegen STATIC
   Interface.cpp
   Target.cpp
   Tuning.cpp
+  cpu/ByteWeights.cpp
   cpu/Kernels.cpp
   cpu/Loops.cpp
   cpu/Map.cpp

@@ -25,6 +25,9 @@ struct Target {
   /// "x86_64" or "aarch64"; empty if it is for any.
   StringRef architecture;
 
+  /// Whether `kernel.narrow_dot` is the fastest way to multiply bytes.
+  bool hasNarrowDot() const { return !hasDot && llvm::is_contained(features, "avx2"); }
+
   /// The value of --target.
   StringRef name() const;
   /// The value of --cpu if there is one, and otherwise that of --target.

@@ -2,6 +2,7 @@
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/Support/xxhash.h"
 
 namespace ingot {
@@ -30,6 +31,13 @@ TypedAttr scalarAttr(Type storage, double value) {
   if (type.isF32())
     return FloatAttr::get(type, value);
   return IntegerAttr::get(type, static_cast<int64_t>(value));
+}
+
+std::optional<int64_t> constantOf(Value integer) {
+  APInt number;
+  if (!matchPattern(integer, m_ConstantInt(&number)))
+    return std::nullopt;
+  return number.getSExtValue();
 }
 
 ElementsAttr makeElements(RankedTensorType type, ArrayRef<char> bytes) {

@@ -26,6 +26,8 @@ inline int64_t byteSize(Value tensor) {
 struct IntRange {
   int64_t min, max;
   bool contains(IntRange other) const { return min <= other.min && other.max <= max; }
+  /// The greatest distance of a value from `zero`.
+  int64_t farthest(int64_t zero) const { return std::max(max - zero, zero - min); }
 };
 
 /// The values that an integer storage type holds.
@@ -33,6 +35,9 @@ IntRange rangeOf(Type storage);
 
 /// A scalar of `storage`'s compute type.
 TypedAttr scalarAttr(Type storage, double value);
+
+/// The value of an integer that is a constant.
+std::optional<int64_t> constantOf(Value integer);
 
 /// Copies `bytes` into an attribute: a resource blob, unless the tensor is short enough to read.
 ElementsAttr makeElements(RankedTensorType type, ArrayRef<char> bytes);

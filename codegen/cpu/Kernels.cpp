@@ -93,6 +93,13 @@ struct CpuKernelsPass : PassWrapper<CpuKernelsPass, OperationPass<ModuleOp>> {
     func::FuncOp model = findModel(module);
     if (!model)
       return signalPassFailure();
+    WalkResult packing = model.walk([&](prim::PackedContractOp op) -> WalkResult {
+      if (std::cmp_equal(op.getLanes(), target->lanes))
+        return WalkResult::advance();
+      return op.emitOpError("is packed for another CPU");
+    });
+    if (packing.wasInterrupted())
+      return signalPassFailure();
     CpuLowering(model, *target, *tuning).lower();
     module->setAttr(program::target, StringAttr::get(&getContext(), target->name()));
     module->setAttr(program::cpu, StringAttr::get(&getContext(), target->cpu));

@@ -1,6 +1,7 @@
 // Packing is written as more primitives. On weights they fold away; on other tensors they become
 // kernels or part of the producer's.
 #include "codegen/Passes.h"
+#include "codegen/cpu/ByteWeights.h"
 #include "codegen/cpu/Schedule.h"
 #include "codegen/cpu/Weights.h"
 #include "codegen/cpu/Winograd.h"
@@ -116,9 +117,13 @@ private:
     if (constantUnder(rhs) && op->getParentOfType<ModuleOp>()->hasAttr(program::shapes))
       rows = typicalRows;
     bool hasByteWeights = isInteger && fits(valuesIn(rhs), rhsZero, 8);
+    bool takesBytes = isInteger && elementOf(lhs).isInteger(8) && constantUnder(rhs);
+    // Bytes that need no spare steps are packed as any other weights.
+    bool isPlain = takesBytes && hasByteWeights && target.hasDot;
+    std::optional<ByteWeights> bytes = takesBytes && !isPlain ? splitBytes(rows) : std::nullopt;
     Type lhsElement = builder.getF32Type(), rhsElement = elementOf(rhs);
     int64_t group = 1, shift = 0;
-    if (hasByteWeights && target.hasDot && elementOf(lhs).isInteger(8) && constantUnder(rhs)) {
+    if (isPlain || bytes) {
       group = 4;
       // Arm multiplies signed bytes by signed ones; x86, unsigned by signed.
       lhsElement = target.architecture == "aarch64" ? builder.getI8Type()
@@ -131,21 +136,46 @@ private:
       rhsElement = hasByteWeights && rows < fewRows ? builder.getI16Type() : builder.getI32Type();
       shift = -lhsZero;
     }
+    int64_t runLength = withMergedDepth(lhs).shape.back();
     prepareLhs(lhsElement, shift, group);
     lhsZero += static_cast<int32_t>(shift);
     moveLhsZeroToInit();
 
     ArrayRef<int64_t> depth = shapeOf(lhs).drop_front(rank);
+    // A copy may have longer runs, or shorter ones.
+    if (bytes && depth.back() != runLength)
+      bytes->regroup(depth.back());
     int64_t steps = product(depth.drop_back()) * ceilDiv(depth.back(), group);
-    ProductSize size{rows, shapeOf(init).back(), steps, isInteger,
-                     product(shapeOf(rhs).take_front(rank - 1))};
+    ProductSize size{rows,
+                     shapeOf(init).back(),
+                     steps,
+                     isInteger,
+                     product(shapeOf(rhs).take_front(rank - 1)),
+                     bytes ? bytes->narrowSteps() : 0};
     ProductSchedule schedule = chooseProductSchedule(target, size, tuning, op.getLoc());
-    Value panels = packRhs(rhsElement, group, schedule.vectors * target.lanes);
-    auto packed = prim::PackedContractOp::create(builder, op.getResultTypes(), lhs, panels, init,
-                                                 op.getOperandList(), group);
+    int64_t width = schedule.vectors * target.lanes;
+    Value panels = bytes ? bytes->panels(builder, width) : packRhs(rhsElement, group, width);
+    auto packed = prim::PackedContractOp::create(
+        builder, op.getResultTypes(), lhs, forEachRow(panels), init, op.getOperandList(), group,
+        target.lanes, size.narrowSteps, bytes ? bytes->spareSteps() : 0);
     packed.getRegion().takeBody(op.getRegion());
     op->replaceAllUsesWith(packed);
     op.erase();
+  }
+
+  std::optional<ByteWeights> splitBytes(int64_t rows) const {
+    std::optional<WeightMatrices> matrices = WeightMatrices::read(rhs, rank - 1, rhsZero);
+    if (!matrices)
+      return std::nullopt;
+    return ByteWeights::split(target, *matrices, withMergedDepth(lhs).shape.back(), rows < fewRows);
+  }
+
+  /// `panels` ends in the axes of panels, steps and columns.
+  Value forEachRow(Value panels) {
+    ArrayRef<int64_t> own = shapeOf(panels).take_back(3);
+    return builder.broadcast(
+        builder.reshape(panels, joined(shapeOf(rhs).take_front(rank - 1), own)),
+        joined(shapeOf(init).drop_back(), own));
   }
 
   prim::Layout withMergedDepth(Value tensor) const {
@@ -218,9 +248,7 @@ private:
         word = (word << bits) | ((weight - rhsZero) & llvm::maxUIntN(bits));
       return word;
     });
-    Shape panelShape{panels, product(steps), width};
-    return builder.broadcast(builder.reshape(words, joined(batch, panelShape)),
-                             joined(shapeOf(init).drop_back(), panelShape));
+    return builder.reshape(words, {product(batch), panels, product(steps), width});
   }
 
   const Target &target;

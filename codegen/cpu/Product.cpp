@@ -14,19 +14,21 @@ public:
   ProductGenerator(KernelBuilder &builder, Problem &problem, const Target &target, Tuning &tuning)
       : builder(builder), problem(problem), lhs(problem.factors[0]), rhs(problem.factors[1]),
         lanes(target.lanes), panelWidth(rhs.layout.shape.back()),
-        group(cast<prim::PackedContractOp>(*problem.op).getGroup()) {
+        op(cast<prim::PackedContractOp>(*problem.op)), group(op.getGroup()),
+        narrowSteps(op.getNarrowSteps()) {
     problem.mergeAxes(problem.rank() - 1);
     int64_t batchRank = problem.moveBatchAxesFirst();
     batchShape = ArrayRef(problem.shape).take_front(batchRank);
     rowShape = ArrayRef(problem.shape).drop_front(batchShape.size()).drop_back();
     runSteps = ceilDiv(problem.depth.back(), group);
-    ProductSize size{product(rowShape), problem.shape.back(), rhs.layout.shape[problem.rank()],
-                     group > 1, product(batchShape)};
+    steps = product(ArrayRef(problem.depth).drop_back()) * runSteps;
+    ProductSize size{product(rowShape), problem.shape.back(), steps,
+                     group > 1,         product(batchShape),  narrowSteps};
     schedule = chooseProductSchedule(target, size, tuning, builder.getLoc());
     // Weights that came packed may not suit it.
     if (schedule.vectors * lanes != panelWidth)
       schedule = productSchedules(target, size, ceilDiv(panelWidth, lanes)).front();
-    if (runSteps < 2 * schedule.chains)
+    if (runSteps < 2 * schedule.chains * stepsAtOnce())
       schedule.chains = 1;
   }
 
@@ -73,6 +75,8 @@ private:
     return points;
   }
 
+  int64_t stepsAtOnce() const { return std::max<int64_t>(narrowSteps, 1); }
+
   Expr loadWeights(ArrayRef<Index> point) {
     if (group == 1 || !elementOf(rhs.buffer).isInteger(16))
       return builder.load(rhs, point, {rhs.layout.rank() - 1, lanes, lanes});
@@ -95,32 +99,78 @@ private:
            step;
   }
 
-  void addStep(MutableArrayRef<Expr> sums, ArrayRef<Point> rows, const Panel &panel,
-               const Point &run, const Index &step) {
+  /// `x` and `weights` have a vector for each of the steps that are taken at once.
+  Expr addProducts(Expr sum, ArrayRef<Expr> x, ArrayRef<Expr> weights) {
+    if (group == 1)
+      return mulAdd(x[0], weights[0], sum);
+    if (narrowSteps != 0) {
+      SmallVector<Value> operands;
+      for (auto [left, right] : llvm::zip_equal(x, weights))
+        operands.append({left.value(), right.value()});
+      operands.push_back(sum.value());
+      return builder.wrap(kernel::NarrowDotOp::create(builder, sum.type(), operands));
+    }
+    sum = x[0].apply<kernel::DotOp>(weights[0].value(), sum.value(), group);
+    if (elementOf(lhs.buffer).isSignlessInteger(8))
+      sum.value().getDefiningOp()->setAttr(program::signedDot, builder.getUnitAttr());
+    return sum;
+  }
+
+  Expr loadGroup(const Point &row, const Point &run, const Index &step) {
+    return loadGroup(joined(joined(joined(row, Index(0)), run), step * group));
+  }
+
+  /// Takes `count` steps at once.
+  void addTerms(MutableArrayRef<Expr> sums, ArrayRef<Point> rows, const Panel &panel,
+                const Point &run, const Index &step, int64_t count) {
     Index allSteps = stepsBefore(run, step);
-    Exprs weights;
-    for (int64_t column = 0; column < panel.columns; column += lanes)
-      weights.push_back(loadWeights(joined(rows.front(), {panel.number, allSteps, column})));
+    SmallVector<Exprs> weights(ceilDiv(panel.columns, lanes));
+    for (auto [vector, own] : llvm::enumerate(weights))
+      for (int64_t i : llvm::seq(count))
+        own.push_back(
+            loadWeights(joined(rows.front(), {panel.number, allSteps + i, vector * lanes})));
     for (const Point &row : rows) {
-      Expr x = loadGroup(joined(joined(joined(row, Index(0)), run), step * group));
-      for (Expr weight : weights) {
+      Exprs x;
+      for (int64_t i : llvm::seq(count))
+        x.push_back(loadGroup(row, run, step + i));
+      for (ArrayRef<Expr> own : weights) {
         Expr &sum = sums.consume_front();
-        sum = group == 1 ? mulAdd(x, weight, sum)
-                         : x.apply<kernel::DotOp>(weight.value(), sum.value(), group);
-        if (group > 1 && elementOf(lhs.buffer).isSignlessInteger(8))
-          sum.value().getDefiningOp()->setAttr(program::signedDot, builder.getUnitAttr());
+        sum = addProducts(sum, x, own);
       }
     }
+  }
+
+  /// `sums` has one vector of the panel for each row.
+  Exprs addSpareSteps(Exprs sums, ArrayRef<Point> rows, const Panel &panel, int64_t vector) {
+    int64_t spare = op.getSpareSteps();
+    Index list =
+        valueAt(rhs.layout.offset, joined(rows.front(), {panel.number, steps + spare, 0})) +
+        vector * (spare + 1);
+    auto listed = [&](const Index &place, int64_t most) {
+      Value entry = kernel::LoadOp::create(builder, builder.getI32Type(), rhs.buffer,
+                                           builder.valueOf(list + place));
+      return Index(arith::IndexCastOp::create(builder, builder.getIndexType(), entry), {0, most});
+    };
+    return builder.loop(0, listed(0, spare), 1, std::move(sums), [&](const Index &i, Exprs totals) {
+      Expr weights = loadWeights(joined(rows.front(), {panel.number, i + steps, vector * lanes}));
+      Point run = builder.unflatten(listed(i + 1, steps - 1),
+                                    joined(ArrayRef(problem.depth).drop_back(), runSteps));
+      Index step = run.pop_back_val();
+      for (auto [total, row] : llvm::zip_equal(totals, rows))
+        total = addProducts(total, loadGroup(row, run, step), weights);
+      return totals;
+    });
   }
 
   /// Each of a block's whole tiles fetches its share of the next panel, a little in each step.
   void prefetch(const Point &row, const Panel &panel, const Index &turn, const Index &step,
                 int64_t count) {
     constexpr int64_t lineBytes = 64;
-    int64_t steps = rhs.layout.shape[problem.rank()];
+    int64_t panelRows = rhs.layout.shape[problem.rank()];
     int64_t turns = std::min(schedule.blockRows, product(rowShape)) / schedule.rows;
-    int64_t share = ceilDiv(panelWidth, turns), line = lineBytes / byteWidth(elementOf(rhs.buffer));
-    Index start = valueAt(rhs.layout.offset, joined(row, {panel.number, steps, 0})) +
+    int64_t share = ceilDiv(panelWidth * panelRows, turns * steps);
+    int64_t line = lineBytes / byteWidth(elementOf(rhs.buffer));
+    Index start = valueAt(rhs.layout.offset, joined(row, {panel.number, panelRows, 0})) +
                   (turn * steps + step) * share;
     for (int64_t offset = 0; offset < share * count; offset += line)
       kernel::PrefetchOp::create(builder, rhs.buffer, builder.valueOf(start + offset));
@@ -141,12 +191,12 @@ private:
       auto addSteps = [&](const Index &first, int64_t count, Exprs inner) {
         if (schedule.prefetches && turn)
           prefetch(rows.front(), panel, *turn, stepsBefore(run, first), count);
-        for (int64_t i = 0; i < count; ++i)
-          addStep(MutableArrayRef(inner).drop_front(i % chains * tileSize), rows, panel, run,
-                  first + i);
+        for (int64_t i = 0; i < count; i += stepsAtOnce())
+          addTerms(MutableArrayRef(inner).drop_front(i / stepsAtOnce() % chains * tileSize), rows,
+                   panel, run, first + i, std::min(stepsAtOnce(), count - i));
         return inner;
       };
-      int64_t round = std::max(chains, schedule.unroll), tail = runSteps % round;
+      int64_t round = std::max(chains * stepsAtOnce(), schedule.unroll), tail = runSteps % round;
       outer = builder.loop(0, runSteps - tail, round, std::move(outer),
                            [&](const Index &first, Exprs inner) {
                              return addSteps(first, round, std::move(inner));
@@ -158,6 +208,13 @@ private:
       sums[i % tileSize] = sums[i % tileSize] + sums[i];
 
     size_t vectors = tileSize / rows.size();
+    for (size_t vector = 0; op.getSpareSteps() != 0 && vector < vectors; ++vector) {
+      Exprs column;
+      for (size_t i = vector; i < tileSize; i += vectors)
+        column.push_back(sums[i]);
+      for (auto [row, sum] : llvm::enumerate(addSpareSteps(column, rows, panel, vector)))
+        sums[row * vectors + vector] = sum;
+    }
     for (auto [i, row] : llvm::enumerate(rows))
       problem.finish(builder, joined(row, panel.column), {columnAxis, panel.columns, lanes},
                      ArrayRef(sums).slice(i * vectors, vectors));
@@ -166,9 +223,11 @@ private:
   KernelBuilder &builder;
   Problem &problem;
   const Tensor &lhs, &rhs;
-  int64_t lanes, panelWidth, group;
-  /// Steps along the last axis of the depth.
-  int64_t runSteps = 0;
+  int64_t lanes, panelWidth;
+  prim::PackedContractOp op;
+  int64_t group, narrowSteps;
+  /// Steps along the last axis of the depth, and along all of it.
+  int64_t runSteps = 0, steps = 0;
   ArrayRef<int64_t> batchShape, rowShape;
   ProductSchedule schedule;
 };

@@ -21,6 +21,14 @@ double stepCost(int64_t rows, int64_t vectors, int64_t latency) {
   return std::max(multiplications, loads) + 0.3 * loads + 0.5;
 }
 
+int64_t registersFor(ProductSchedule tile, const ProductSize &size) {
+  // Weights and a broadcast for each step, and one to spare: compilers spill rather than use the
+  // last.
+  int64_t operands = (tile.vectors + 1) * std::max<int64_t>(size.narrowSteps, 1) + 1;
+  // Narrow sums take a register each, and are widened by a product with ones.
+  return tile.rows * tile.vectors + operands + size.narrowSteps;
+}
+
 int64_t chainsFor(ProductSchedule tile, int64_t latency) {
   return std::clamp<int64_t>(latency / (tile.rows * tile.vectors), 1, 4);
 }
@@ -91,7 +99,9 @@ double cycles(const Target &target, const ConvolutionSize &size, WinogradSchedul
 
 std::string ProductSize::text() const {
   return llvm::formatv("product {0} batches={1} rows={2} columns={3} steps={4}",
-                       isInteger ? "i32" : "f32", batches, rows, columns, steps);
+                       isInteger ? "i32" : "f32", batches, rows, columns, steps)
+             .str() +
+         (narrowSteps ? " narrow=" + std::to_string(narrowSteps) : "");
 }
 
 std::string ProductSchedule::text() const {
@@ -118,9 +128,8 @@ SmallVector<ProductSchedule> productSchedules(const Target &target, ProductSize 
   SmallVector<ProductSchedule> all;
   for (int64_t v : vectors ? llvm::seq(vectors, vectors + 1)
                            : llvm::seq<int64_t>(1, std::min(allVectors, mostVectors) + 1))
-    // One register for a broadcast, and one to spare: compilers spill rather than use the last.
     for (int64_t r = 1; r <= std::min(size.rows, mostRows); ++r)
-      if (r == 1 || r * v + v + 2 <= target.registers)
+      if (r == 1 || registersFor({r, v}, size) <= target.registers)
         all.push_back({r, v});
   auto rank = [&](ProductSchedule tile) {
     return std::tuple(cost(size.rows, allVectors, tile, latency), tile.vectors, tile.rows);

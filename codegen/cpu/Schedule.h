@@ -13,6 +13,8 @@ struct ProductSize {
   bool isInteger;
   /// Products with weights of their own.
   int64_t batches;
+  /// As in `prim.packed_contract`.
+  int64_t narrowSteps = 0;
 
   /// As a tuning file has it.
   std::string text() const;

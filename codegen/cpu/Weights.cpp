@@ -28,25 +28,46 @@ IntRange valuesIn(Value tensor) {
   return range;
 }
 
-int64_t greatestWeightSum(Value weights, int64_t outputAxis, int64_t zero) {
-  auto [root, layout] = prim::resolve(weights);
-  ArrayRef<int64_t> depth = shapeOf(weights).drop_front(outputAxis + 1);
-  Type element = elementOf(weights);
-  auto constant = root.getDefiningOp<prim::ConstantOp>();
-  if (!constant || !element.isInteger(8) || layout.fill ||
-      llvm::any_of(llvm::seq(outputAxis), [&](int64_t axis) { return layout.stride(axis); }))
-    return product(depth) * farthest(valuesIn(weights), zero);
+/// The offset of each point of some axes, in row-major order. Unless `repeats`, only along the axes
+/// that have a stride.
+static std::vector<int64_t> offsetsAlong(const prim::Layout &layout, int64_t begin, int64_t end,
+                                         int64_t first, bool repeats) {
+  std::vector<int64_t> offsets{first};
+  for (int64_t axis : llvm::reverse(llvm::seq(begin, end)))
+    if (repeats || layout.stride(axis) != 0)
+      for (size_t known = offsets.size(), at = 0; at < known * (layout.shape[axis] - 1); ++at)
+        offsets.push_back(offsets[at] + layout.stride(axis));
+  return offsets;
+}
 
-  std::vector<int64_t> offsets{layout.offset.constant};
-  for (auto [i, extent] : llvm::enumerate(depth))
-    for (size_t known = offsets.size(), at = 0; at < known * (extent - 1); ++at)
-      offsets.push_back(offsets[at] + layout.stride(outputAxis + 1 + i));
-  ElementBytes data(constant.getValue());
+std::optional<WeightMatrices> WeightMatrices::read(Value weights, int64_t columnAxis,
+                                                   int32_t zero) {
+  auto [root, layout] = prim::resolve(weights);
+  auto constant = root.getDefiningOp<prim::ConstantOp>();
+  Type element = elementOf(weights);
+  if (!constant || !element.isInteger(8) || layout.fill ||
+      !rangeOf(element).contains({zero, zero}) ||
+      product(shapeOf(weights).drop_front(columnAxis)) > product(shapeOf(root)))
+    return std::nullopt;
+  WeightMatrices matrices(constant);
+  matrices.isSigned = !element.isUnsignedInteger();
+  matrices.zero = zero;
+  matrices.columnCount = layout.shape[columnAxis];
+  matrices.columnStride = layout.stride(columnAxis);
+  matrices.batchOffsets = offsetsAlong(layout, 0, columnAxis, layout.offset.constant, false);
+  matrices.termOffsets = offsetsAlong(layout, columnAxis + 1, layout.rank(), 0, true);
+  return matrices;
+}
+
+int64_t greatestWeightSum(Value weights, int64_t outputAxis, int32_t zero) {
+  std::optional<WeightMatrices> matrices = WeightMatrices::read(weights, outputAxis, zero);
+  if (!matrices || matrices->batches() != 1)
+    return product(shapeOf(weights).drop_front(outputAxis + 1)) * valuesIn(weights).farthest(zero);
   int64_t greatest = 0;
-  for (int64_t output : llvm::seq(layout.shape[outputAxis])) {
-    int64_t sum = 0, first = output * layout.stride(outputAxis);
-    for (int64_t offset : offsets)
-      sum += std::abs(byteAs(element, data.bytes()[first + offset]) - zero);
+  for (int64_t output : llvm::seq(matrices->columns())) {
+    int64_t sum = 0;
+    for (int64_t term : llvm::seq(matrices->depth()))
+      sum += std::abs(matrices->at(0, output, term));
     greatest = std::max(greatest, sum);
   }
   return greatest;

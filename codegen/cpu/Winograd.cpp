@@ -83,8 +83,8 @@ public:
   bool isExact() {
     if (!size.isInteger)
       return true;
-    int64_t input = farthest(rangeOf(elementOf(op.getLhs())), op.getLhsZero());
-    int64_t weight = farthest(valuesIn(op.getRhs()), op.getRhsZero());
+    int64_t input = rangeOf(elementOf(op.getLhs())).farthest(op.getLhsZero());
+    int64_t weight = valuesIn(op.getRhs()).farthest(op.getRhsZero());
     return elementOf(op.getInit()).isInteger(32) &&
            input <= INT16_MAX / (down.windowGrowth * across.windowGrowth) &&
            weight <= INT16_MAX / (down.weightGrowth * across.weightGrowth) &&

@@ -41,7 +41,7 @@ static Language cpp() {
       {"fma", "fused($0, $1, $2)"},
       {"mul_add", "mulAdd($0, $1, $2)"}, {"q31_mul", "q31Mul($0, $1, $2)"},
       {"q31_mul.floor", "q31MulFloor($0, $1, $2)"}, {"dot", "dot${group}($0, $1, $2)"},
-      {"dot.signed", "dot${group}Signed($0, $1, $2)"},
+      {"dot.signed", "dot${group}Signed($0, $1, $2)"}, {"narrow_dot", "narrowDot($0, $1, $*)"},
       {"splat", "splat($0)"}, {"lane", "$0[${lane}]"},
       {"shuffle", "shuffle<${picks}>($0, $1)"}, {"prefetch", "prefetch($0, $1)"},
       {"across.sum", "across($0, [](auto a, auto b) { return add(a, b); })"},

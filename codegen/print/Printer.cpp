@@ -2,6 +2,7 @@
 #include "codegen/print/Printer.h"
 
 #include "codegen/generate/Program.h"
+#include "dialect/kernel/CpuOps.h"
 
 namespace ingot {
 
@@ -145,7 +146,7 @@ static bool isInlined(Operation *op) {
   if (user->getBlock() != op->getBlock() || isa<scf::YieldOp, scf::ForOp>(user))
     return false;
   // Moved past loads, a sum would keep its factors in registers that those need.
-  if (isa<kernel::MulAddOp, kernel::DotOp>(op))
+  if (isa<kernel::MulAddOp, kernel::DotOp, kernel::NarrowDotOp>(op))
     return llvm::all_of(
         llvm::make_pointer_range(llvm::make_range(op->getIterator(), user->getIterator())), isPure);
   return true;

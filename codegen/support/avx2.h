@@ -112,6 +112,14 @@ INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
   return {sum};
 }
 
+INGOT_INLINE vi32 narrowDot(vi32 a, vi32 b, vi32 c) {
+  return dot2(vi32{_mm256_maddubs_epi16(a.v, b.v)}, splat(0x10001), c);
+}
+INGOT_INLINE vi32 narrowDot(vi32 a, vi32 b, vi32 c, vi32 d, vi32 e) {
+  vi32 halves{_mm256_add_epi16(_mm256_maddubs_epi16(a.v, b.v), _mm256_maddubs_epi16(c.v, d.v))};
+  return dot2(halves, splat(0x10001), e);
+}
+
 // The first `bytes` bytes, and zeros.
 template <int bytes>
 INGOT_INLINE __m128i loadBytes(const void *from) {

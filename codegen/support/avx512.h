@@ -112,7 +112,19 @@ INGOT_INLINE vi32 q31MulFloor(vi32 a, vi32 b, vi32 c) { return add(q31Product(a,
 INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return {_mm512_dpwssd_epi32(c.v, a.v, b.v)}; }
 INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) { return {_mm512_dpbusd_epi32(c.v, a.v, b.v)}; }
 #else
-INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return add(vi32{_mm512_madd_epi16(a.v, b.v)}, c); }
+INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
+  __m512i sum = _mm512_add_epi32(_mm512_madd_epi16(a.v, b.v), c.v);
+  // Or compilers regroup the sums of several steps, and run out of registers.
+  INGOT_OPAQUE(sum);
+  return {sum};
+}
+INGOT_INLINE vi32 narrowDot(vi32 a, vi32 b, vi32 c) {
+  return dot2(vi32{_mm512_maddubs_epi16(a.v, b.v)}, splat(0x10001), c);
+}
+INGOT_INLINE vi32 narrowDot(vi32 a, vi32 b, vi32 c, vi32 d, vi32 e) {
+  vi32 halves{_mm512_add_epi16(_mm512_maddubs_epi16(a.v, b.v), _mm512_maddubs_epi16(c.v, d.v))};
+  return dot2(halves, splat(0x10001), e);
+}
 #endif
 
 constexpr u64 lowBits(int count) { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }

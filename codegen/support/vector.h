@@ -92,6 +92,16 @@ INGOT_INLINE Vector<T> shuffle(Vector<T> a, Vector<T> b) {
 #endif
 }
 
+// Instruction sets may take partial sums in 16 bits: the compiler has proved that they fit.
+template <typename T>
+INGOT_INLINE Vector<T> narrowDot(Vector<T> a, Vector<T> b, Vector<T> c) {
+  return dot4(a, b, c);
+}
+template <typename T>
+INGOT_INLINE Vector<T> narrowDot(Vector<T> a, Vector<T> b, Vector<T> c, Vector<T> d, Vector<T> e) {
+  return dot4(a, b, dot4(c, d, e));
+}
+
 // Combines halves, then quarters, and so on.
 template <typename T, typename Combine>
 INGOT_INLINE T across(Vector<T> vector, Combine combine) {

@@ -8,11 +8,6 @@
 namespace ingot {
 namespace {
 
-int64_t greatestDistance(Value stored, int32_t zero) {
-  IntRange range = rangeOf(elementOf(stored));
-  return std::max(range.max - zero, zero - range.min);
-}
-
 /// A bound on the magnitude of the sums. A bias counts as at most 2^31.
 int64_t boundOfSums(const prim::Product &sources) {
   constexpr int64_t unbounded = int64_t{1} << 31;
@@ -27,8 +22,8 @@ int64_t boundOfSums(const prim::Product &sources) {
     }
   }
   int64_t depth = product(shapeOf(sources.rhs).take_back(sources.depthRank));
-  return bias + depth * greatestDistance(sources.lhs, sources.lhsZero) *
-                    greatestDistance(sources.rhs, sources.rhsZero);
+  return bias + depth * rangeOf(elementOf(sources.lhs)).farthest(sources.lhsZero) *
+                    rangeOf(elementOf(sources.rhs)).farthest(sources.rhsZero);
 }
 
 /// The start of the sums, in the type that they are taken in.

@@ -62,6 +62,8 @@ Value inSteps(Rewriter &b, Value tensor, float step, int depth = 0) {
   constexpr int deepest = 3;
   if (depth > deepest || !elementOf(tensor).isF32())
     return {};
+  if (depth > 0 && isKnown(tensor))
+    return b.div(tensor, b.scalar(step));
   if (auto dequantize = tensor.getDefiningOp<DequantizeOp>()) {
     Value stored = dequantize.getInput();
     float scale = static_cast<float>(scaleOf(stored)) / step;

@@ -8,16 +8,8 @@
 #include "dialect/prim/PrimBuilder.h"
 #include "dialect/prim/Rewrite.h"
 
-#include "mlir/IR/Matchers.h"
-
 namespace ingot {
 namespace {
-
-std::optional<int64_t> numberOf(Value value) {
-  APInt number;
-  return matchPattern(value, m_ConstantInt(&number)) ? std::optional(number.getSExtValue())
-                                                     : std::nullopt;
-}
 
 /// If `value` has one use, as the first operand of an Op, moves on to that op's result and returns
 /// its second operand.
@@ -50,7 +42,7 @@ bool Requantisation::findSign(Value sum, Value term) {
     term = masked.getLhs();
   }
   auto top = term.getDefiningOp<arith::ShRSIOp>();
-  return top && top.getLhs() == sum && numberOf(top.getRhs()) == 31 && sign.hasOneUse() &&
+  return top && top.getLhs() == sum && constantOf(top.getRhs()) == 31 && sign.hasOneUse() &&
          term.hasOneUse();
 }
 
@@ -68,10 +60,10 @@ std::optional<Requantisation> Requantisation::find(Value sum) {
   Value zero = follow<arith::AddIOp>(value), low = follow<arith::MaxSIOp>(value);
   Value high = follow<arith::MinSIOp>(value);
   if (multiply.getFloor() || multiply.getLhs() != sum || !sum.hasNUses(found.sign ? 2 : 1) ||
-      !low || !high || !numberOf(low) || !numberOf(high) || (zero && !numberOf(zero)))
+      !low || !high || !constantOf(low) || !constantOf(high) || (zero && !constantOf(zero)))
     return std::nullopt;
-  int64_t offset = zero ? *numberOf(zero) : 0;
-  found.results = {*numberOf(low) - offset, *numberOf(high) - offset};
+  int64_t offset = zero ? *constantOf(zero) : 0;
+  found.results = {*constantOf(low) - offset, *constantOf(high) - offset};
   int64_t steps = found.results.max - found.results.min;
   if (steps < 0 || steps >= FloatStaircase::least || !llvm::isInt<16>(found.results.min))
     return std::nullopt;
@@ -86,7 +78,7 @@ public:
   void run() {
     SmallVector<Value> tensors{op.getInit()};
     for (Value parameter : {found.mantissa, found.addend, found.signMask, found.shift}) {
-      if (parameter && !numberOf(parameter) && !isa<BlockArgument>(parameter))
+      if (parameter && !constantOf(parameter) && !isa<BlockArgument>(parameter))
         return;
       if (auto argument = dyn_cast_if_present<BlockArgument>(parameter))
         tensors.push_back(op.getOperandList()[argument.getArgNumber() - 1]);
@@ -118,7 +110,7 @@ private:
   std::vector<int32_t> valuesOf(Value parameter, int32_t otherwise = 0) {
     if (auto argument = dyn_cast_if_present<BlockArgument>(parameter))
       return inEachChannel(op.getOperandList()[argument.getArgNumber() - 1]);
-    return std::vector<int32_t>(product(channels), parameter ? *numberOf(parameter) : otherwise);
+    return std::vector<int32_t>(product(channels), parameter ? *constantOf(parameter) : otherwise);
   }
 
   std::vector<Staircase> staircases() {
@@ -127,8 +119,7 @@ private:
          {std::pair(op.getLhs(), op.getLhsZero()), {op.getRhs(), op.getRhsZero()}}) {
       if (!elementOf(factor).isInteger(8))
         return {};
-      IntRange range = rangeOf(elementOf(factor));
-      reach *= std::max(range.max - zero, zero - range.min);
+      reach *= rangeOf(elementOf(factor)).farthest(zero);
     }
     std::vector<Staircase> all;
     starts = inEachChannel(op.getInit());

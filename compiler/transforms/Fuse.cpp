@@ -42,6 +42,14 @@ void followUncomposedView(prim::MapOp map) {
   }
 }
 
+/// Whether a map, such as a dequantisation, costs less than the bytes that it adds to its operand.
+/// It should then join its reader, not its operand's writer.
+bool onlyWidens(prim::MapOp map) {
+  constexpr int64_t heaviest = 5;
+  return map.getNumOperands() == 1 && map.getNumResults() == 1 && weight(map) <= heaviest &&
+         byteSize(map.getResult(0)) > byteSize(map.getOperand(0));
+}
+
 class BlockFuser {
 public:
   explicit BlockFuser(Block &block) : block(block) {
@@ -51,6 +59,9 @@ public:
   }
 
   void run() {
+    for (Operation *op : order)
+      if (auto map = dyn_cast_if_present<prim::MapOp>(op); map && onlyWidens(map))
+        sink(map);
     for (bool changed = true; changed;) {
       changed = false;
       for (Operation *op : order)

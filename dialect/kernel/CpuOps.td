@@ -1,4 +1,4 @@
-// The ops that only a CPU's generators create.
+// The ops that only a CPU's generators create. dialect/CMakeLists.txt lists their names.
 include "dialect/kernel/KernelOps.td"
 
 def Kernel_PrefetchOp : Kernel_Op<"prefetch"> {
@@ -13,5 +13,18 @@ def Kernel_ShuffleOp : Kernel_Op<"shuffle", [Pure, SameOperandsAndResultType]> {
                        FixedVectorOfRankAndType<[1], [F32, I32]>:$second, DenseI64ArrayAttr:$picks);
   let results = (outs FixedVectorOfRankAndType<[1], [F32, I32]>:$result);
   let assemblyFormat = "$first `,` $second $picks attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Kernel_NarrowDotOp : Kernel_Op<"narrow_dot", [Pure]> {
+  let summary = "`kernel.dot` of bytes, with partial sums of 16 bits";
+  let description = [{
+    The operands are one or two pairs of factors, and then the addend. The products in the low
+    halves of a lane, of all the pairs together, must add up to a signed 16-bit integer, as must
+    those of each pair. The same holds for the high halves.
+  }];
+  let arguments = (ins Variadic<Kernel_Int>:$operandList);
+  let results = (outs Kernel_Int:$result);
+  let assemblyFormat = "$operandList attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }

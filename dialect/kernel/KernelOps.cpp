@@ -54,6 +54,13 @@ LogicalResult DotOp::verify() {
   return success();
 }
 
+LogicalResult NarrowDotOp::verify() {
+  if ((getNumOperands() != 3 && getNumOperands() != 5) ||
+      llvm::any_of(getOperandTypes(), [&](Type type) { return type != getType(); }))
+    return emitOpError("needs one or two pairs of factors and an addend, of the result's type");
+  return success();
+}
+
 LogicalResult LaneOp::verify() {
   if (getLane() >= static_cast<uint64_t>(laneCount(getValue().getType())))
     return emitOpError("needs a lane that the vector has");

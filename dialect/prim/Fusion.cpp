@@ -5,18 +5,10 @@
 #include "dialect/prim/Rewrite.h"
 
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace ingot::prim {
 namespace {
-
-std::optional<int64_t> constantOf(Value value) {
-  APInt number;
-  if (!matchPattern(value, m_ConstantInt(&number)))
-    return std::nullopt;
-  return number.getSExtValue();
-}
 
 /// clamp(x + z, low, high) + d is clamp(x + (z + d), low + d, high + d). Where d takes a zero point
 /// off again, as in the operator after a requantisation, both additions go.

@@ -105,6 +105,10 @@ LogicalResult PackedContractOp::verify() {
     return emitOpError("needs columns, a depth, panels and a group of 1, 2 or 4");
   int64_t width = shapeOf(getRhs()).back();
   int64_t steps = product(depth.drop_back()) * ceilDiv(depth.back(), getGroup());
+  if (width % getLanes() != 0 || getNarrowSteps() > 2 || getSpareSteps() > INT32_MAX ||
+      (getGroup() != 4 && (getNarrowSteps() || getSpareSteps())))
+    return emitOpError("needs panels of whole vectors, and bytes for narrow or spare steps");
+  steps += rowsForSpareSteps(getSpareSteps(), getLanes());
   Shape expected = joined(shape.drop_back(), {ceilDiv(shape.back(), width), steps, width});
   if (shapeOf(getRhs()) != ArrayRef(expected))
     return emitOpError("needs a right operand of shape ") << ArrayRef(expected);

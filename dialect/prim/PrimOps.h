@@ -10,6 +10,11 @@ LogicalResult verifyComputation(Operation *op);
 /// Whether `op` may stand in a computation's body.
 bool isBodyOp(Operation *op);
 
+/// How many steps of a `packed_contract`'s panel its spare steps and their lists take.
+inline int64_t rowsForSpareSteps(int64_t spare, int64_t lanes) {
+  return spare == 0 ? 0 : spare + ceilDiv(spare + 1, lanes);
+}
+
 } // namespace ingot::prim
 
 #include "dialect/prim/PrimDialect.h.inc"

@@ -141,9 +141,19 @@ def Prim_PackedContractOp : Prim_ComputationOp<"packed_contract", 3> {
     columns of a panel. An element of `rhs` holds the weights of `group` neighbouring positions
     along `lhs`'s last axis: one f32, two or four integers in an i32, or two bytes in an i16.
     Partial groups and panels are filled with zeros.
+
+    With `narrow_steps`, the weights are bytes that `kernel.narrow_dot` can take that many steps of
+    at a time, counted from the start of `lhs`'s last axis.
+
+    With `spare_steps`, each panel goes on with that many steps for weights that its own could not
+    hold, and then with a list of `spare_steps + 1` words for each `lanes` of its columns: how many
+    spare steps those columns use, and the step whose elements of `lhs` each of them multiplies.
   }];
   let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$rhs, Prim_Tensor:$init,
-                       Variadic<Prim_Tensor>:$operandList, I64Attr:$group);
+                       Variadic<Prim_Tensor>:$operandList, I64Attr:$group,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$lanes,
+                       DefaultValuedAttr<I64Attr, "0">:$narrow_steps,
+                       DefaultValuedAttr<I64Attr, "0">:$spare_steps);
   let assemblyFormat = "$lhs `,` $rhs `init` $init `(` $operandList `)`" # formatTail;
   let hasVerifier = 1;
 }
