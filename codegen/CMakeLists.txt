@@ -21,6 +21,7 @@ add_library(ingot_codegen STATIC
   Interface.cpp
   Target.cpp
   Tuning.cpp
+  cpu/Bands.cpp
   cpu/ByteWeights.cpp
   cpu/Kernels.cpp
   cpu/Loops.cpp
@@ -48,7 +49,6 @@ add_library(ingot_codegen STATIC
   gpu/Grouping.cpp
   gpu/Kernels.cpp
   gpu/Pack.cpp
-  gpu/Parts.cpp
   gpu/Rounds.cpp
   gpu/Schedule.cpp
   gpu/Slices.cpp
@@ -64,6 +64,7 @@ add_library(ingot_codegen STATIC
   package/Toolchain.cpp
   plan/Arena.cpp
   plan/Bufferize.cpp
+  plan/Parts.cpp
   plan/Plan.cpp
   print/Cpp.cpp
   print/OpenCl.cpp

@@ -100,7 +100,8 @@ int64_t ByteWeights::spareSteps() const {
   int64_t most = 0;
   for (const Strip &strip : strips)
     most = std::max(most, std::ssize(strip.owners));
-  return most;
+  // Layers of one shape then often share a kernel.
+  return roundUp(most, ceilDiv(steps, 8));
 }
 
 Value ByteWeights::panels(prim::PrimBuilder &builder, int64_t width) const {

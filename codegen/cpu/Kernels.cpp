@@ -1,25 +1,26 @@
 #include "codegen/Passes.h"
+#include "codegen/cpu/Bands.h"
 #include "codegen/cpu/Generators.h"
 #include "codegen/generate/Program.h"
+#include "dialect/kernel/CpuOps.h"
 
 namespace ingot::cpu {
 namespace {
-
-/// Less work than this, a few microseconds, is done before other threads could start.
-constexpr int64_t leastParallelWork = 1 << 18;
 
 bool isWorthSharing(const plan::Launch &launch) {
   // Moving an element costs more than an operation on it, above all from another core's cache.
   constexpr int64_t move = 3;
   auto tensors = static_cast<int64_t>(launch.inputs.size() + launch.outputs.size());
   return launch.work() + move * tensors * product(launch.outputs.front().layout.shape) >=
-         leastParallelWork;
+         plan::leastParallelWork;
 }
 
 class CpuLowering {
 public:
   CpuLowering(func::FuncOp model, const Target &target, Tuning &tuning)
-      : target(target), tuning(tuning), program(model),
+      : target(target), tuning(tuning),
+        program(
+            model, target.kind == Target::Kind::Cpu ? formBands : [](plan::Plan &) {}),
         run(program.addFunctionOnSpaces(program::run)),
         builder(run.getLoc(), run.front().getTerminator()) {}
 
@@ -42,21 +43,45 @@ private:
                               : generateReduction(inside, problem, target);
   }
 
+  /// A range of tasks uses the scratch memory of its first, so one thread keeps to one copy.
+  void lowerBands(const plan::Repeat &loop, const Point &rounds) {
+    int64_t tasks = loop.scratch->copies;
+    auto share = kernel::ShareOp::create(builder, tasks, "");
+    OpBuilder::InsertionGuard guard(builder);
+    SmallVector<Type> types(2, builder.getIndexType());
+    Block *body = builder.createBlock(&share.getRegion(), {}, types, {run.getLoc(), run.getLoc()});
+    Index begin(body->getArgument(0), {0, tasks}), end(body->getArgument(1), {0, tasks});
+    auto roundOf = [&](const Index &task) {
+      return builder.divide(task * loop.count, tasks).first;
+    };
+    bands = {begin, {}};
+    builder.loop(roundOf(begin), roundOf(end), 1,
+                 [&](const Index &round) { lower(loop.body, joined(rounds, round)); });
+    share.setOperators(describe(bands->operators.getArrayRef()));
+    bands.reset();
+  }
+
   void lower(ArrayRef<plan::Step> steps, const Point &rounds) {
     for (const plan::Step &step : steps) {
       if (const auto *repeat = std::get_if<plan::Repeat>(&step)) {
-        program.repeat(builder, *repeat, run.getArguments(), rounds,
-                       [&](const Index &round) { lower(repeat->body, joined(rounds, round)); });
+        if (repeat->scratch)
+          lowerBands(*repeat, rounds);
+        else
+          program.repeat(builder, *repeat, run.getArguments(), rounds,
+                         [&](const Index &round) { lower(repeat->body, joined(rounds, round)); });
         continue;
       }
       KernelCall call = program.generate(
           std::get<plan::Launch>(step),
           [&](KernelBuilder &inside, Problem &problem) { return generate(inside, problem); });
       int64_t tasks = call.generated.tasks;
-      kernel::LaunchOp::create(builder, call.function.getName(),
-                               program.arguments(builder, call, run.getArguments(), rounds), tasks,
-                               describe(call.operators),
-                               tasks > 1 && isWorthSharing(std::get<plan::Launch>(step)));
+      kernel::LaunchOp::create(
+          builder, call.function.getName(),
+          program.arguments(builder, call, run.getArguments(), rounds, bands ? bands->copy : 0),
+          tasks, describe(call.operators),
+          tasks > 1 && !bands && isWorthSharing(std::get<plan::Launch>(step)));
+      if (bands)
+        bands->operators.insert_range(call.operators);
     }
   }
 
@@ -65,6 +90,12 @@ private:
   ProgramBuilder program;
   func::FuncOp run;
   KernelBuilder builder;
+  /// The parallel loop that is being lowered.
+  struct Bands {
+    Index copy;
+    llvm::SetVector<StringRef> operators;
+  };
+  std::optional<Bands> bands;
 };
 
 struct CpuKernelsPass : PassWrapper<CpuKernelsPass, OperationPass<ModuleOp>> {

@@ -94,8 +94,23 @@ private:
     lhsZero = 0;
   }
 
+  /// Windows that overlap would each collect their channels from far apart. A copy does that once.
+  void gatherChannels() {
+    constexpr int64_t leastReads = 3;
+    auto isApart = [&](Value x) { return std::abs(prim::resolve(x).layout.stride(rank - 1)) > 1; };
+    auto windows = lhs.getDefiningOp<prim::ViewOp>();
+    if (!windows || !isApart(lhs) || shapeOf(init).back() < target.lanes ||
+        product(shapeOf(lhs)) < leastReads * product(shapeOf(windows.getSource())))
+      return;
+    Value image = windows.getSource();
+    Value gathered = builder.sameViews(lhs, image, builder.copy(image, elementOf(image)));
+    if (!isApart(gathered))
+      lhs = gathered;
+  }
+
   /// Weights with their channels last, and for integers ready for `kernel.dot`.
   void packChannelwise() {
+    gatherChannels();
     bool usesDot = isInteger && byteWidth(elementOf(lhs)) <= 2;
     if (usesDot)
       moveLhsZeroToInit();

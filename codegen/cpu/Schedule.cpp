@@ -21,12 +21,13 @@ double stepCost(int64_t rows, int64_t vectors, int64_t latency) {
   return std::max(multiplications, loads) + 0.3 * loads + 0.5;
 }
 
-int64_t registersFor(ProductSchedule tile, const ProductSize &size) {
+int64_t registersFor(const Target &target, ProductSchedule tile, const ProductSize &size) {
   // Weights and a broadcast for each step, and one to spare: compilers spill rather than use the
   // last.
   int64_t operands = (tile.vectors + 1) * std::max<int64_t>(size.narrowSteps, 1) + 1;
-  // Narrow sums take a register each, and are widened by a product with ones.
-  return tile.rows * tile.vectors + operands + size.narrowSteps;
+  // Without a dot instruction, products wait in registers of their own.
+  int64_t products = size.isInteger && !target.hasDot ? std::max<int64_t>(size.narrowSteps, 1) : 0;
+  return tile.rows * tile.vectors + operands + products;
 }
 
 int64_t chainsFor(ProductSchedule tile, int64_t latency) {
@@ -129,7 +130,7 @@ SmallVector<ProductSchedule> productSchedules(const Target &target, ProductSize 
   for (int64_t v : vectors ? llvm::seq(vectors, vectors + 1)
                            : llvm::seq<int64_t>(1, std::min(allVectors, mostVectors) + 1))
     for (int64_t r = 1; r <= std::min(size.rows, mostRows); ++r)
-      if (r == 1 || registersFor({r, v}, size) <= target.registers)
+      if (r == 1 || registersFor(target, {r, v}, size) <= target.registers)
         all.push_back({r, v});
   auto rank = [&](ProductSchedule tile) {
     return std::tuple(cost(size.rows, allVectors, tile, latency), tile.vectors, tile.rows);

@@ -185,20 +185,23 @@ unsigned ProgramBuilder::spaceOf(const plan::Buffer &buffer) const {
 }
 
 Value ProgramBuilder::address(KernelBuilder &builder, const plan::Reference &reference,
-                              ValueRange spaces, ArrayRef<Index> rounds) const {
+                              ValueRange spaces, ArrayRef<Index> rounds, const Index &copy) const {
   const plan::Buffer &buffer = *reference.buffer;
   Index element = reference.layout.offset.constant;
   for (auto [step, round] : llvm::zip_first(reference.steps, rounds))
     element = element + round * step;
-  return kernel::ViewOp::create(
-      builder, bufferType(buffer.element), spaces[spaceOf(buffer)],
-      builder.valueOf(element * byteWidth(buffer.element) + buffer.offset));
+  Index offset = element * byteWidth(buffer.element) + buffer.offset;
+  if (buffer.holder)
+    offset = offset + copy * (buffer.holder->bytes / buffer.holder->copies);
+  return kernel::ViewOp::create(builder, bufferType(buffer.element), spaces[spaceOf(buffer)],
+                                builder.valueOf(offset));
 }
 
 SmallVector<Value> ProgramBuilder::arguments(KernelBuilder &builder, const KernelCall &call,
-                                             ValueRange spaces, ArrayRef<Index> rounds) const {
+                                             ValueRange spaces, ArrayRef<Index> rounds,
+                                             const Index &copy) const {
   return llvm::map_to_vector(call.buffers, [&](const plan::Reference &reference) {
-    return address(builder, reference, spaces, rounds);
+    return address(builder, reference, spaces, rounds, copy);
   });
 }
 

@@ -63,9 +63,10 @@ public:
   /// outputs and the status, as bytes.
   func::FuncOp addFunctionOnSpaces(StringRef name);
 
-  /// The buffers of `call`, given every space and the rounds of the loops around it.
+  /// The buffers of `call`, given every space, the rounds of the loops around it, and which copy of
+  /// scratch memory is its own.
   SmallVector<Value> arguments(KernelBuilder &builder, const KernelCall &call, ValueRange spaces,
-                               ArrayRef<Index> rounds) const;
+                               ArrayRef<Index> rounds, const Index &copy = 0) const;
 
   /// Whether `argumentsOfRound` can serve both calls with one piece of code.
   bool areAlike(const KernelCall &a, const KernelCall &b) const;
@@ -84,7 +85,7 @@ private:
   /// The parameter of a function on spaces in which `buffer` lies.
   unsigned spaceOf(const plan::Buffer &buffer) const;
   Value address(KernelBuilder &builder, const plan::Reference &reference, ValueRange spaces,
-                ArrayRef<Index> rounds) const;
+                ArrayRef<Index> rounds, const Index &copy = 0) const;
   func::FuncOp findOrAdd(func::FuncOp kernel, const Twine &name);
 
   func::FuncOp model;

@@ -1,13 +1,15 @@
 #include "codegen/gpu/Grouping.h"
 
-#include "codegen/gpu/Parts.h"
 #include "codegen/gpu/Rounds.h"
 #include "codegen/gpu/Schedule.h"
+#include "codegen/plan/Parts.h"
 
 namespace ingot::gpu {
 namespace {
 
+using plan::Cut;
 using plan::Launch;
+using plan::Parts;
 using plan::Reference;
 using plan::Repeat;
 using plan::Step;

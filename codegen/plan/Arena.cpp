@@ -14,7 +14,8 @@ struct Slot {
 
 class Lifetimes {
 public:
-  explicit Lifetimes(ArrayRef<Step> steps) {
+  /// Of the buffers in `holder`, or of those in the arena itself.
+  Lifetimes(ArrayRef<Step> steps, const Buffer *holder) : holder(holder) {
     visit(steps);
     stretchOverLoops();
     for (auto [time, launch] : launches)
@@ -28,7 +29,9 @@ public:
 
 private:
   void touch(Buffer *buffer) {
-    if (buffer->space != Space::Arena)
+    if (buffer->holder && !holder)
+      buffer = buffer->holder;
+    if (buffer->space != Space::Arena || buffer->holder != holder)
       return;
     auto [known, isNew] = slotOf.try_emplace(buffer, slots.size());
     if (isNew)
@@ -103,6 +106,7 @@ private:
     }
   }
 
+  const Buffer *holder;
   int64_t now = 0;
   std::vector<Slot> slots;
   DenseMap<Buffer *, size_t> slotOf;
@@ -141,12 +145,13 @@ int64_t placeInOrder(MutableArrayRef<Slot> slots) {
   return size;
 }
 
-} // namespace
+struct Size {
+  int64_t bytes, peak;
+};
 
-void layOutArena(Plan &plan) {
-  std::vector<Slot> slots = Lifetimes(plan.steps).takeSlots();
-  plan.peakBytes = peakOf(slots);
-  plan.arenaBytes = INT64_MAX;
+Size layOut(ArrayRef<Step> steps, const Buffer *holder) {
+  std::vector<Slot> slots = Lifetimes(steps, holder).takeSlots();
+  Size best{INT64_MAX, peakOf(slots)};
   // No one order is best for all graphs.
   using Priority = int64_t (*)(const Slot &);
   const std::array<Priority, 3> priorities{
@@ -158,15 +163,39 @@ void layOutArena(Plan &plan) {
       return std::pair(-priority(a), a.number) < std::pair(-priority(b), b.number);
     });
     int64_t size = placeInOrder(slots);
-    if (size >= plan.arenaBytes)
+    if (size >= best.bytes)
       continue;
-    plan.arenaBytes = size;
+    best.bytes = size;
     for (const Slot &slot : slots)
       for (Buffer *buffer : slot.buffers)
         buffer->offset = slot.offset;
-    if (size == plan.peakBytes)
+    if (size == best.peak)
       break;
   }
+  return best;
+}
+
+void layOutScratch(ArrayRef<Step> steps) {
+  for (const Step &step : steps) {
+    const auto *repeat = std::get_if<Repeat>(&step);
+    if (repeat && repeat->scratch)
+      repeat->scratch->bytes =
+          layOut(repeat->body, repeat->scratch).bytes * repeat->scratch->copies;
+    else if (repeat)
+      layOutScratch(repeat->body);
+  }
+}
+
+} // namespace
+
+void layOutArena(Plan &plan) {
+  layOutScratch(plan.steps);
+  Size size = layOut(plan.steps, nullptr);
+  plan.arenaBytes = size.bytes;
+  plan.peakBytes = size.peak;
+  for (Buffer &buffer : plan.buffers)
+    if (buffer.holder)
+      buffer.offset += buffer.holder->offset;
 }
 
 } // namespace ingot::plan

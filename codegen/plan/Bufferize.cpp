@@ -176,7 +176,8 @@ private:
     --depth;
     if (!body.empty())
       steps.emplace_back(Repeat{static_cast<int64_t>(scan.getSteps().value_or(1)), std::move(body),
-                                scan.getSteps() ? std::nullopt : std::optional(results.front())});
+                                scan.getSteps() ? std::nullopt : std::optional(results.front()),
+                                /*isParallel=*/false, /*isIndependent=*/scan.getCarried() == 0});
   }
 
   Reference copyToArena(std::vector<Step> &steps, Location location, Value tensor) {

@@ -14,6 +14,13 @@ int64_t Launch::work() const {
          (reduces ? product(inputs.front().layout.shape) : 0);
 }
 
+int64_t Repeat::work() const {
+  double round = 0;
+  for (const Step &step : body)
+    round += static_cast<double>(std::visit([](const auto &inner) { return inner.work(); }, step));
+  return static_cast<int64_t>(std::min(round * static_cast<double>(count), 0x1p62));
+}
+
 int64_t Weights::add(ArrayRef<char> bytes) {
   uint64_t hash = llvm::xxh3_64bits(llvm::arrayRefFromStringRef({bytes.data(), bytes.size()}));
   int64_t end = roundUp(std::ssize(all), bufferAlignment);

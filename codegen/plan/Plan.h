@@ -19,6 +19,10 @@ struct Buffer {
   /// In bytes. The offset counts from the start of the space.
   int64_t offset = 0, bytes = 0;
   Type element;
+  /// For a part of a parallel loop's scratch memory: that memory. The offset is of the first copy.
+  Buffer *holder = nullptr;
+  /// For such memory: how many copies it is made of, one for each of the loop's tasks.
+  int64_t copies = 1;
 };
 
 /// A tensor in a buffer.
@@ -56,7 +60,16 @@ struct Repeat {
   std::optional<Reference> condition;
   /// The rounds do not depend on each other, and run at the same time.
   bool isParallel = false;
+  /// The rounds do not depend on each other, but for the buffers that they reuse.
+  bool isIndependent = false;
+  /// On a CPU, a parallel loop's rounds are dealt out to tasks, each with a copy of those buffers.
+  Buffer *scratch = nullptr;
+
+  int64_t work() const;
 };
+
+/// Less work than this, a few microseconds, is done before other threads could start.
+constexpr int64_t leastParallelWork = 1 << 18;
 
 /// Constants, each stored once.
 class Weights {

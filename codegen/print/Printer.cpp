@@ -2,7 +2,8 @@
 #include "codegen/print/Printer.h"
 
 #include "codegen/generate/Program.h"
-#include "dialect/kernel/CpuOps.h"
+
+#include "llvm/Support/SaveAndRestore.h"
 
 namespace ingot {
 
@@ -119,6 +120,18 @@ LogicalResult Printer::print(scf::IfOp branch) {
   return success();
 }
 
+LogicalResult Printer::print(kernel::ShareOp share) {
+  std::string begin = name(share.getBody()->getArgument(0), "begin");
+  std::string end = name(share.getBody()->getArgument(1), "end");
+  line() << "shareBands(call, " << share.getTasks() << ", \"" << harmless(share.getOperators())
+         << "\", [&](const ingot_call *tracer, Index " << begin << ", Index " << end << ") {\n";
+  llvm::SaveAndRestore inside(tracer, StringRef("tracer"));
+  if (failed(printBlock(*share.getBody(), {})))
+    return failure();
+  line() << "});\n";
+  return success();
+}
+
 void Printer::print(kernel::LaunchOp launch) {
   std::string call = (launch.getKernel() + "(" + list(launch.getBuffers())).str();
   if (launch.getParallel())
@@ -128,8 +141,8 @@ void Printer::print(kernel::LaunchOp launch) {
     line() << call << ", 0, " << launch.getTasks() << ");\n";
   else
     line() << call << ");\n";
-  line() << "trace(call, \"" << launch.getKernel() << "\", \"" << harmless(launch.getOperators())
-         << "\");\n";
+  line() << "trace(" << tracer << ", \"" << launch.getKernel() << "\", \""
+         << harmless(launch.getOperators()) << "\");\n";
 }
 
 /// Whether `op`'s one use can take its expression in place of a name.
@@ -164,6 +177,8 @@ LogicalResult Printer::print(Operation *op) {
     line() << "}\n";
     return success();
   }
+  if (auto share = dyn_cast<kernel::ShareOp>(op))
+    return print(share);
   if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
     print(launch);
     return success();

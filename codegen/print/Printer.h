@@ -1,7 +1,7 @@
 // Prints kernel IR in a language of the C family. A language is a table: the printer is the same.
 #pragma once
 
-#include "dialect/kernel/KernelOps.h"
+#include "dialect/kernel/CpuOps.h"
 
 namespace ingot {
 
@@ -53,9 +53,12 @@ private:
   LogicalResult print(Operation *op);
   LogicalResult print(scf::ForOp loop);
   LogicalResult print(scf::IfOp branch);
+  LogicalResult print(kernel::ShareOp share);
   void print(kernel::LaunchOp launch);
 
   const Language &language;
+  /// The call whose hook hears of a launch.
+  StringRef tracer = "call";
   raw_ostream &out;
   DenseMap<Value, Text> texts;
   unsigned depth = 0, nextName = 0;

@@ -280,5 +280,17 @@ INGOT_INLINE void trace(const ingot_call *call, const char *kernel, const char *
     call->trace(call->context, kernel, operators);
 }
 
+// As `share`, for tasks that run several kernels. Only one thread may trace, so with more the
+// kernels count as one.
+template <typename Tasks>
+INGOT_INLINE void shareBands(const ingot_call *call, int32_t count, const char *operators,
+                             Tasks tasks) {
+  const ingot_call silent = {};
+  const ingot_call *tracer = call->parallel_for ? &silent : call;
+  share(call, count, [&](Index begin, Index end) { tasks(tracer, begin, end); });
+  if (call->parallel_for)
+    trace(call, "bands", operators);
+}
+
 } // namespace
 } // namespace ingot

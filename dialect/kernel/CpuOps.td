@@ -28,3 +28,15 @@ def Kernel_NarrowDotOp : Kernel_Op<"narrow_dot", [Pure]> {
   let assemblyFormat = "$operandList attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }
+
+def Kernel_ShareOp : Kernel_Op<"share", [RecursiveMemoryEffects, SingleBlock, NoTerminator]> {
+  let summary = "Runs its body on ranges that together cover the tasks, on any threads";
+  let description = [{
+    The body takes the first task of a range and the one after its last. `operators` names the
+    source operators that are computed.
+  }];
+  let arguments = (ins I64Attr:$tasks, StrAttr:$operators);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "`tasks` $tasks `for` $operators attr-dict-with-keyword $region";
+  let hasVerifier = 1;
+}

@@ -61,6 +61,13 @@ LogicalResult NarrowDotOp::verify() {
   return success();
 }
 
+LogicalResult ShareOp::verify() {
+  if (getBody()->getNumArguments() != 2 ||
+      !llvm::all_of(getBody()->getArgumentTypes(), llvm::IsaPred<IndexType>))
+    return emitOpError("needs a body that takes two indices");
+  return success();
+}
+
 LogicalResult LaneOp::verify() {
   if (getLane() >= static_cast<uint64_t>(laneCount(getValue().getType())))
     return emitOpError("needs a lane that the vector has");

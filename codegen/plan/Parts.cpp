@@ -1,17 +1,16 @@
-#include "codegen/gpu/Parts.h"
+#include "codegen/plan/Parts.h"
 
-namespace ingot::gpu {
+namespace ingot::plan {
 namespace {
-
-using plan::Launch;
-using plan::Reference;
 
 /// The first part of `launch`, as the body of a loop inside `depth` others.
 std::optional<Launch> firstPart(const Launch &launch, Cut cut, size_t depth) {
   int64_t extent = launch.outputs.front().layout.shape[cut.axis];
   auto isPadded = [&](const Reference &input) { return input.layout.isGuardedAlong(cut.axis); };
-  if (extent % (cut.outer * cut.parts) != 0 || isa_and_present<prim::ScatterOp>(launch.op) ||
-      llvm::any_of(launch.inputs, isPadded))
+  bool cutsPanels = isa_and_present<prim::PackedContractOp>(launch.op) &&
+                    cut.axis == launch.outputs.front().layout.rank() - 1;
+  if (cutsPanels || extent % (cut.outer * cut.parts) != 0 ||
+      isa_and_present<prim::ScatterOp>(launch.op) || llvm::any_of(launch.inputs, isPadded))
     return std::nullopt;
   Launch part = launch;
   for (Reference &tensor : llvm::concat<Reference>(part.inputs, part.outputs)) {
@@ -98,11 +97,11 @@ bool Parts::prependFrom(const Launch &launch, size_t level) {
   return false;
 }
 
-plan::Step Parts::loops() const {
-  std::vector<plan::Step> body(levels.back().reversed.rbegin(), levels.back().reversed.rend());
+Step Parts::loops() const {
+  std::vector<Step> body(levels.back().reversed.rbegin(), levels.back().reversed.rend());
   for (const Level &level : llvm::reverse(levels))
-    body = {plan::Repeat{level.parts, std::move(body), std::nullopt, /*isParallel=*/true}};
+    body = {Repeat{level.parts, std::move(body), std::nullopt, /*isParallel=*/true}};
   return std::move(body.front());
 }
 
-} // namespace ingot::gpu
+} // namespace ingot::plan
