@@ -26,7 +26,7 @@ def inner_tensor_read_later(n):
 
 @bands.case("i8")
 def resize_into_mean(n):
-    return mean(resize("BILINEAR", n.input(1, 9, 8, 21), (221, 231)), [3])
+    return mean(resize("BILINEAR", n.input(1, 9, 8, 21), (230, 231)), [3])
 
 
 @bands.case("i8")
