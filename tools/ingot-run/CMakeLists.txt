@@ -10,7 +10,9 @@ add_executable(ingot-run
   Main.cpp
   Npy.cpp
   Options.cpp
+  Profile.cpp
   Results.cpp
+  Summary.cpp
   Text.cpp
   Timing.cpp
   Zip.cpp)

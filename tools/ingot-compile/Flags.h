@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/Compile.h"
+
+namespace ingot {
+
+/// Prints a message for bad usage, and exits after --help or --version.
+std::optional<CompileOptions> parseCommandLine(int argc, char **argv);
+
+} // namespace ingot
