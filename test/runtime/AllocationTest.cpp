@@ -1,83 +1,75 @@
-// The linker's --wrap sends the runtime's allocations and locks through the functions here.
+#include "support/Error.h"
 #include "support/Fixture.h"
-
-#include <pthread.h>
-
-namespace {
-
-thread_local int allocations = 0, locks = 0, allocationsUntilFailure = -1;
-
-bool mayAllocate() {
-  ++allocations;
-  return allocationsUntilFailure < 0 || allocationsUntilFailure-- > 0;
-}
-
-} // namespace
-
-#define INGOT_WRAP(Result, name, failure, parameters, arguments)                                   \
-  extern "C" Result __real_##name parameters;                                                      \
-  extern "C" Result __wrap_##name parameters {                                                     \
-    return mayAllocate() ? __real_##name arguments : failure;                                      \
-  }
-
-// clang-format off
-INGOT_WRAP(int, posix_memalign, ENOMEM, (void **p, size_t alignment, size_t n), (p, alignment, n))
-INGOT_WRAP(char *, strdup, nullptr, (const char *text), (text))
-// The two forms of `new (std::nothrow)`.
-INGOT_WRAP(void *, _ZnwmRKSt9nothrow_t, nullptr, (size_t n, const void *tag), (n, tag))
-INGOT_WRAP(void *, _ZnwmSt11align_val_tRKSt9nothrow_t, nullptr,
-           (size_t n, size_t alignment, const void *tag), (n, alignment, tag))
-// clang-format on
-
-extern "C" int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
-extern "C" int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex) {
-  ++locks;
-  return __real_pthread_mutex_lock(mutex);
-}
+#include "support/Resources.h"
 
 namespace ingot::test {
 namespace {
 
-using Allocation = Fixture;
+class Allocation : public Fixture {
+protected:
+  /// Fails each request of `work` in turn. It must say so, or do without.
+  void failEachRequest(const std::function<ingot_status()> &work) {
+    int refusals = 0;
+    for (int successes = 0, left = -1; left < 0; ++successes) {
+      requests().untilFailure = successes;
+      const ingot_status status = work();
+      left = std::exchange(requests().untilFailure, -1);
+      closeModels();
+      if (status != INGOT_OK) {
+        ++refusals;
+        ASSERT_LT(left, 0) << ingot_last_error();
+        EXPECT_FAILS(status, INGOT_OUT_OF_MEMORY, "memory");
+      }
+      ASSERT_EQ(countLiveResources(), 0U) << successes;
+    }
+    EXPECT_GT(refusals, 0);
+  }
+};
 
 TEST_F(Allocation, ARunOnOneThreadNeitherAllocatesNorLocks) {
   Client client;
-  allocations = locks = 0;
+  requests() = {};
   ASSERT_OK(start(client, twoShapedModel({"cpu"})));
-  ASSERT_GT(std::exchange(allocations, 0), 0);
-  ASSERT_GT(std::exchange(locks, 0), 0);
+  ASSERT_GT(std::exchange(requests().count, 0), 0);
+  ASSERT_GT(std::exchange(requests().locks, 0), 0);
+  ASSERT_GT(countLiveResources(), 0U);
   ASSERT_OK(client.run());
   ASSERT_OK(ingot_session_reset(client.session));
   ASSERT_OK(client.flatten());
   ASSERT_OK(ingot_session_bind_input(client.session, 0, client.x.data(), sizeof client.x));
   ASSERT_OK(client.run());
-  EXPECT_EQ(allocations, 0);
-  EXPECT_EQ(locks, 0);
+  EXPECT_EQ(requests().count, 0);
+  EXPECT_EQ(requests().locks, 0);
 }
 
-TEST_F(Allocation, EachFailureIsReportedOrSurvived) {
+TEST_F(Allocation, EachFailureIsReportedOrSurvivedAndLeaksNothing) {
   const MockOpenCl &mock = useMock();
-  options.threads = 2;
+  options.threads = 3;
+  options.profile = [](void *, const ingot_kernel_event *) {};
   for (const char *target : {"cpu", "opencl"}) {
     ArtifactSpec artifact = twoShapedModel({"cpu", target});
     artifact.variants[0].cpu = artifact.variants[2].cpu = "old";
     artifact.variants[0].architecture = "vax";
-    for (int successes = 0, left = -1; left < 0; ++successes) {
-      allocationsUntilFailure = successes;
+    failEachRequest([&] {
       Client client;
-      const ingot_status status = start(client, artifact);
-      left = std::exchange(allocationsUntilFailure, -1);
-      closeModels();
-      if (status != INGOT_OK) {
-        ASSERT_LT(left, 0) << ingot_last_error();
-        EXPECT_FAILS(status, INGOT_OUT_OF_MEMORY, "out of memory");
-        continue;
-      }
-      ASSERT_OK(client.run());
-      EXPECT_EQ(client.sums, sumsAfter(1));
-    }
+      INGOT_TRY(start(client, artifact));
+      INGOT_TRY(ingot_session_start(client.session, 0, nullptr, nullptr));
+      INGOT_TRY(ingot_session_wait(client.session));
+      INGOT_TRY(client.run());
+      EXPECT_EQ(client.sums, sumsAfter(2));
+      return INGOT_OK;
+    });
   }
   EXPECT_EQ(mock.liveObjects, 0);
+}
+
+TEST_F(Allocation, SoIsEachInCopyingAModelOrListingDevices) {
+  const std::string misaligned = " " + pack(sampleModel({"cpu"}));
+  failEachRequest([&] {
+    INGOT_TRY(ingot_model_open_memory(&misaligned[1], misaligned.size() - 1, &model));
+    ingot_model_close(model);
+    return ingot_list_devices(nullptr, [](void *, const ingot_device_info *) {}, nullptr);
+  });
 }
 
 } // namespace

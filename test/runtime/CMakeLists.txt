@@ -36,13 +36,16 @@ add_executable(ingot-runtime-tests
   OpenClTest.cpp
   ProgramCacheTest.cpp
   SessionTest.cpp
-  support/Fixture.cpp)
+  support/Fixture.cpp
+  support/Resources.cpp)
 target_link_libraries(ingot-runtime-tests PRIVATE ingot_samples GTest::gmock_main)
 # Optimising GoogleTest's macros takes far longer than running them.
 target_compile_options(ingot-runtime-tests PRIVATE -O0)
 target_precompile_headers(ingot-runtime-tests PRIVATE support/Fixture.h)
 foreach(function
-    posix_memalign strdup pthread_mutex_lock _ZnwmRKSt9nothrow_t _ZnwmSt11align_val_tRKSt9nothrow_t)
+    posix_memalign strdup _ZnwmRKSt9nothrow_t _ZnwmSt11align_val_tRKSt9nothrow_t mmap memfd_create
+    pthread_create pthread_mutex_lock free munmap _ZdlPv _ZdlPvm _ZdlPvSt11align_val_t
+    _ZdlPvmSt11align_val_t)
   target_link_options(ingot-runtime-tests PRIVATE LINKER:--wrap=${function})
 endforeach()
 ingot_unite_folders(ingot-runtime-tests)

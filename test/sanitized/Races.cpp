@@ -10,10 +10,12 @@
 
 using namespace ingot;
 
-static bool useSession(std::shared_ptr<const Model> model, size_t threads) {
-  constexpr int rounds = 50;
+static bool useSession(std::shared_ptr<const Model> model, size_t threads, bool isOpenCl) {
+  const int rounds = isOpenCl ? 5 : 50;
   SessionOptions options;
   options.threads = threads;
+  options.variant = isOpenCl ? "opencl" : "cpu";
+  options.cache_directory = "";
   options.profile = [](void *, const ingot_kernel_event *) {};
   Session session(*model, options);
   // Any of the threads may be the last to let go of the model.
@@ -38,12 +40,13 @@ static bool useSession(std::shared_ptr<const Model> model, size_t threads) {
   index[0] = -1;
   session.start();
   return ingot_session_wait(session.get()) == INGOT_BAD_INDEX &&
-         std::strstr(ingot_last_error(), "out of range") && sums[5] == 100 + 6 * (3 * rounds + 2);
+         std::strstr(ingot_last_error(), "out of range") &&
+         sums[5] == float(100 + 6 * (3 * rounds + 2));
 }
 
 int main() {
   constexpr size_t count = 16;
-  const std::string bytes = test::pack(test::twoShapedModel({"cpu"}));
+  const std::string bytes = test::pack(test::twoShapedModel({"cpu", "opencl"}));
   auto model = std::make_shared<const Model>(bytes.data(), bytes.size());
   std::latch ready(count);
   std::array<bool, count> areRight{};
@@ -51,7 +54,7 @@ int main() {
   for (size_t i = 0; i < count; ++i)
     threads.emplace_back([&, i, model]() mutable {
       ready.arrive_and_wait();
-      areRight[i] = useSession(std::move(model), 1 + i % 3);
+      areRight[i] = useSession(std::move(model), 1 + i % 3, /*isOpenCl=*/i % 2);
     });
   model.reset();
   threads.clear();

@@ -1,5 +1,6 @@
 #include "Fixture.h"
 
+#include "Resources.h"
 #include "support/Error.h"
 
 #include <dlfcn.h>
@@ -31,6 +32,7 @@ Fixture::Fixture() {
 
 Fixture::~Fixture() {
   closeModels();
+  EXPECT_EQ(countLiveResources(), 0U);
   std::filesystem::remove_all(folder);
 }
 

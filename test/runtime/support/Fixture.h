@@ -45,7 +45,8 @@ struct Client {
   float picked = 0;
 };
 
-/// Gives each test a folder, which also holds its program cache, and closes the models it opens.
+/// Gives each test a folder, which also holds its program cache. Closes the models that it opens,
+/// and fails it if the runtime then still holds any memory.
 class Fixture : public testing::Test {
 protected:
   Fixture();
