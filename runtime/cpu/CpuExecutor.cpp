@@ -9,8 +9,8 @@ namespace ingot::runtime {
 namespace {
 
 Status checkHost(const format::NativeCode &code) {
-  if (code.abi_version() != INGOT_ABI_VERSION)
-    return fail(INGOT_UNSUPPORTED, "its code has ABI version %u, and this runtime calls version %d",
+  if (code.abi_version() == 0 || code.abi_version() > INGOT_ABI_VERSION)
+    return fail(INGOT_UNSUPPORTED, "its code has ABI version %u, and this runtime calls up to %d",
                 code.abi_version(), INGOT_ABI_VERSION);
   if (code.architecture()->string_view() != hostArchitecture())
     return fail(INGOT_UNSUPPORTED, "its code is for %s, and this CPU is %s",

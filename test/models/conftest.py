@@ -70,6 +70,13 @@ def tools(pytestconfig: pytest.Config, tmp_path: Path) -> Tools:
 
 
 @pytest.fixture
+def prefix(tools: Tools) -> Path:
+    """An installed Ingot, which has since been moved."""
+    tools.call("cmake", "--install", tools.binaries.parent, "--prefix", tools.folder / "installed")
+    return (tools.folder / "installed").rename(tools.folder / "moved")
+
+
+@pytest.fixture
 def wine(tools: Tools, monkeypatch: pytest.MonkeyPatch) -> Iterator[None]:
     """Gives Wine a home in the build folder, and waits for its server to end."""
     home = tools.binaries.parent / "test/wine"

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tflite_writer import Model
-
+from .application.running_total import running_total
 from .family import run_litert
 from .test_example import IMAGES, MODEL
 from .tools import ROOT
@@ -44,17 +43,6 @@ set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
 
 def on_aarch64(core):
     return ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", "-cpu", core]
-
-
-def running_total():
-    """Adds x to its state, and returns twice the sum."""
-    model = Model()
-    graph = model.main
-    x, so_far = graph.input("x", (-1,)), graph.input("so far;$", (-1,))
-    total, doubled = (graph.output(graph.tensor(name, (-1,))) for name in ("next", "doubled"))
-    graph.op("ADD", [x, so_far], [total], fusedActivationFunction="NONE")
-    graph.op("ADD", [total, total], [doubled], fusedActivationFunction="NONE")
-    return model.to_bytes()
 
 
 def build(tools, source, *options, folder="build", generator="Ninja"):
@@ -96,13 +84,6 @@ def check_packages(tools, folder):
     assert "libc6" in depends
     assert not re.search("llvm|mlir|protobuf", depends)
     return tools.folder / archive.name.removesuffix(".tar.gz")
-
-
-@pytest.fixture
-def prefix(tools):
-    """An installed Ingot, which has since been moved."""
-    tools.call("cmake", "--install", tools.binaries.parent, "--prefix", tools.folder / "installed")
-    return (tools.folder / "installed").rename(tools.folder / "moved")
 
 
 @pytest.fixture

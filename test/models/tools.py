@@ -1,8 +1,10 @@
 """Calls the command-line tools as a user would."""
 
 import os
+import re
 import shlex
 import subprocess
+import sys
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +16,9 @@ import pytest
 from .net import Array
 
 ROOT = Path(__file__).resolve().parents[2]
+_PYTHON_COMMANDS = ("ingot-verify", "ingot-tune", "ingot-benchmark")
+# Those for users, as opposed to the compiler's developers.
+COMMANDS = ("ingot-compile", "ingot-run", *_PYTHON_COMMANDS)
 # Only there to end a hang.
 _TIMEOUT_SECONDS = 900
 
@@ -38,6 +43,8 @@ class Tools:
             str(self.binaries / word if str(word).startswith("ingot-") else word)
             for word in command
         ]
+        if command[0] in _PYTHON_COMMANDS:
+            words.insert(0, sys.executable)
         # OpenCL's caches go into the build folder, not the user's home.
         cache = {"XDG_CACHE_HOME": str(self.binaries.parent / "test/cache")}
         result = subprocess.run(
@@ -56,6 +63,12 @@ class Tools:
                 pytrace=False,
             )
         return result
+
+    def flags(self, command: str) -> set[str]:
+        """Those that its help lists, but for LLVM's other forms of help."""
+        text = self.call(command, "--help").stdout
+        listed = re.findall(r"^  (?:-[-\w]+, )?-[-\w]+", text, re.MULTILINE)
+        return {f for f in re.findall(r"-[-\w]+", " ".join(listed)) if not f.startswith("--help-")}
 
     def write_model(self, content: bytes) -> None:
         (self.folder / self.model).write_bytes(content)

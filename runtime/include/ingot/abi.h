@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-/* Raised whenever `ingot_call` or the meaning of a field changes. */
+/* Raised when `ingot_call` gains a field. It only ever gains them at its end, and no field changes
+   its meaning, so a caller can run code of any version up to its own. */
 #define INGOT_ABI_VERSION 1
 
 /* The alignment in bytes of weights, state and arena. */
