@@ -1,5 +1,6 @@
 // Arithmetic, comparisons, logic and casts.
 #include "compiler/onnx/Array.h"
+#include "compiler/onnx/Graph.h"
 #include "compiler/onnx/Operators.h"
 
 #include <cmath>
@@ -90,7 +91,15 @@ void importWhere(Node &node) {
   node.define(where(operand(node), operand(node, 1), operand(node, 2)));
 }
 
-void importCast(Node &node) { node.define(operand(node).cast(node.typeAttr("to"))); }
+/// The operand of a constant of doubles is already rounded, so that one is read again.
+void importCast(Node &node) {
+  Type to = node.typeAttr("to");
+  const schema::Tensor *stored = node.graph.stored(node.proto.inputs(0));
+  if (to && stored && typeName(stored->type()) == "double")
+    return node.define(makeConstant(*stored, to, node.graph.program.files, node.builder));
+  node.define(operand(node).cast(to));
+}
+
 void importCastLike(Node &node) { node.define(operand(node).castLike(operand(node, 1))); }
 
 } // namespace

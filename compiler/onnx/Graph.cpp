@@ -70,6 +70,13 @@ FailureOr<Binding> Graph::read(StringRef name, bool widen) {
   return Binding(constant);
 }
 
+const schema::Tensor *Graph::stored(StringRef name) const {
+  if (values.contains(name))
+    return nullptr;
+  const schema::Tensor *tensor = initializers.lookup(name);
+  return !tensor && parent ? parent->stored(name) : tensor;
+}
+
 const schema::Attribute *Graph::argument(StringRef name) const {
   if (!call)
     return nullptr;

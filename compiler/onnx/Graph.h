@@ -44,6 +44,8 @@ public:
   void write(StringRef name, const schema::Tensor &tensor) { initializers[name] = &tensor; }
   /// Fails after a diagnostic. An initialiser is imported when it is first read.
   FailureOr<Binding> read(StringRef name, bool widen = false);
+  /// The initialiser or the Constant that a name stands for, or null.
+  const schema::Tensor *stored(StringRef name) const;
   bool needs(StringRef name) const { return needed.contains(name); }
 
   /// Imports a graph whose inputs have been written, and gives its outputs.

@@ -111,17 +111,40 @@ ElementsAttr tabulate(RankedTensorType type, function_ref<T(int64_t)> element) {
   return makeElements(type, {reinterpret_cast<char *>(values.data()), values.size() * sizeof(T)});
 }
 
-ElementsAttr convert(StringRef bytes, Format format, RankedTensorType type) {
+/// As Cast does at run time, but in one step: through a float, 2^24 + 1 would become 2^24.
+APInt castDouble(double number, Type element) {
+  APFloat real(number);
+  bool ignored = false;
+  if (auto type = dyn_cast<FloatType>(element)) {
+    real.convert(type.getFloatSemantics(), APFloat::rmNearestTiesToEven, &ignored);
+    return real.bitcastToAPInt();
+  }
+  if (element.isInteger(1))
+    return {8, number != 0};
+  llvm::APSInt whole(element.getIntOrFloatBitWidth(), element.isUnsignedInteger());
+  (real.isNaN() ? APFloat::getInf(real.getSemantics()) : real)
+      .convertToInteger(whole, APFloat::rmTowardZero, &ignored);
+  return whole;
+}
+
+ElementsAttr convert(StringRef bytes, Format format, RankedTensorType result) {
+  RankedTensorType type = result.clone(storageType(result.getElementType()));
   auto read = [&]<typename T>(int64_t i, T value) {
     std::memcpy(&value, bytes.data() + i * sizeof(T), sizeof(T));
     return value;
   };
   if (format.kind == Format::Bool)
     return tabulate<uint8_t>(type, [&](int64_t i) { return bytes[i] != 0; });
+  if (format.kind == Format::Float && format.bits == 64) {
+    size_t size = type.getElementTypeBitWidth() / 8;
+    std::vector<char> cast(type.getNumElements() * size);
+    for (int64_t i : llvm::seq(type.getNumElements()))
+      std::memcpy(&cast[i * size], castDouble(read(i, 0.0), result.getElementType()).getRawData(),
+                  size);
+    return makeElements(type, cast);
+  }
   if (format.bits == type.getElementTypeBitWidth())
     return makeElements(type, {bytes.data(), bytes.size()});
-  if (format.bits == 64)
-    return tabulate<float>(type, [&](int64_t i) { return static_cast<float>(read(i, 0.0)); });
   if (format.bits == 16)
     return tabulate<int32_t>(type, [&](int64_t i) { return read(i, uint16_t{}); });
   return tabulate<int8_t>(type, [&](int64_t i) {
@@ -177,10 +200,15 @@ FailureOr<StringRef> DataFiles::open(StringRef location, Location loc) {
 
 Value makeConstant(const schema::Tensor &tensor, bool widen, DataFiles &files,
                    ImplicitLocOpBuilder &builder) {
+  Type element = widen ? nearestType(formatOf(tensor.type()), builder)
+                       : exactType(tensor.type(), builder.getContext());
+  return makeConstant(tensor, element, files, builder);
+}
+
+Value makeConstant(const schema::Tensor &tensor, Type element, DataFiles &files,
+                   ImplicitLocOpBuilder &builder) {
   auto error = [&] { return builder.emitError("tensor '") << tensor.name() << "' "; };
   Format format = formatOf(tensor.type());
-  Type element =
-      widen ? nearestType(format, builder) : exactType(tensor.type(), builder.getContext());
   if (!element) {
     error() << "holds " << typeName(tensor.type()) << ", which Ingot does not support";
     return {};
@@ -201,8 +229,7 @@ Value makeConstant(const schema::Tensor &tensor, bool widen, DataFiles &files,
     return {};
   }
   auto type = RankedTensorType::get(shape, element);
-  return ConstantOp::create(builder, type,
-                            convert(*bytes, format, type.clone(storageType(element))));
+  return ConstantOp::create(builder, type, convert(*bytes, format, type));
 }
 
 } // namespace ingot::onnx

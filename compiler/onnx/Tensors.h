@@ -35,5 +35,8 @@ private:
 /// nearest.
 Value makeConstant(const schema::Tensor &tensor, bool widen, DataFiles &files,
                    ImplicitLocOpBuilder &builder);
+/// `element` holds the tensor's values, or is any type if these are doubles, which are cast to it.
+Value makeConstant(const schema::Tensor &tensor, Type element, DataFiles &files,
+                   ImplicitLocOpBuilder &builder);
 
 } // namespace ingot::onnx

@@ -84,6 +84,24 @@ def test_every_encoding_of_a_constant(tools):
     assert results(tools, model, [0]) == [values] * 16
 
 
+def test_a_constant_of_doubles_is_rounded_once(tools):
+    casts = [
+        ("INT32", [2**24 + 1, -0.9999999999, 1e10], [2**24 + 1, 0, 2**31 - 1]),
+        ("INT64", [2**53 - 1, -(2**40) - 1.5], [2**53 - 1, -(2**40) - 1]),
+        ("UINT8", [2.9999999999, 255], [2, 255]),
+        ("BOOL", [1e-300, 0], [True, False]),
+        ("FLOAT16", [1 + 2**-11 + 2**-40], [1 + 2**-10]),
+        ("FLOAT", [1 + 2**-24 + 2**-40, 1e300], [1 + 2**-23, np.inf]),
+    ]
+    model = parse("(float x) => () {}", opset=21)
+    for name, values, _ in casts:
+        model.graph.initializer.append(numpy_helper.from_array(np.float64(values), name))
+        to = getattr(TensorProto, name)
+        model.graph.node.append(helper.make_node("Cast", [name], [name + "'"], to=to))
+        model.graph.output.add(name=name + "'")
+    assert results(tools, model, [0]) == [want for _, _, want in casts]
+
+
 def external(location, **settings):
     model = parse("(float[2] x) => (float[2] y) { y = Add(x, w) }")
     tensor = model.graph.initializer.add(name="w", dims=[2], data_type=1, data_location=1)
