@@ -70,13 +70,14 @@ void importPRelu(Node &node) {
   node.define(combine(BinaryKind::Prelu, operand(node), operand(node, 1)));
 }
 
-/// Where the bounds cross, the upper one wins.
+/// Where the bounds cross, the upper one wins. One that is omitted is the type's last finite value.
 void importClip(Node &node) {
   Array x = operand(node);
   auto isKnown = [&](size_t i) { return !node.input(i) || node.known(node.input(i)); };
+  float last = x.element().isF16() ? 65504 : std::numeric_limits<float>::max();
   if (x.isFloat() && isKnown(1) && isKnown(2)) {
-    double least = node.input(1) ? node.real(1, "min") : node.floatAttr("min", -INFINITY);
-    double greatest = node.input(2) ? node.real(2, "max") : node.floatAttr("max", INFINITY);
+    double least = node.input(1) ? node.real(1, "min") : node.floatAttr("min", -last);
+    double greatest = node.input(2) ? node.real(2, "max") : node.floatAttr("max", last);
     if (least <= greatest)
       return node.define(x.clamp(least, greatest));
     if (!node.input(1) && !node.input(2))
@@ -84,7 +85,11 @@ void importClip(Node &node) {
   }
   if (node.input(1))
     x = maximum(x, operand(node, 1).reshape({}));
-  node.define(node.input(2) ? minimum(x, operand(node, 2).reshape({})) : x);
+  else if (x.isFloat())
+    x = x.clamp(-last, INFINITY);
+  if (node.input(2))
+    return node.define(minimum(x, operand(node, 2).reshape({})));
+  node.define(x.isFloat() ? x.clamp(-INFINITY, last) : x);
 }
 
 void importDropout(Node &node) {

@@ -78,8 +78,7 @@ bool factorsOut(const Product &product, const Quantized &input, const Quantized 
               shapeOf(ofWeights)[*product.channelAxis] == ingot::product(shapeOf(ofWeights)));
     if (isSingle(ofInput) && isSingle(ofWeights))
       return true;
-    return rankOf(input.stored) > 1 && rankOf(weights.stored) > 1 &&
-           (isSingle(ofInput) || shapeOf(ofInput).back() == 1) &&
+    return rankOf(weights.stored) > 1 && (isSingle(ofInput) || shapeOf(ofInput).back() == 1) &&
            (isSingle(ofWeights) || shapeOf(ofWeights).end()[-2] == 1);
   };
   return storageOf(input.stored).isInteger(8) && storageOf(weights.stored).isInteger(8) &&
@@ -99,6 +98,11 @@ Value perChannel(Node &node, const Product &kind, Value values, Value weights) {
 Value unitOf(Node &node, const Product &kind, const Quantized &input, const Quantized &weights) {
   Type f32 = node.builder.getF32Type();
   Value scales = node.cast(perChannel(node, kind, weights.scale, weights.stored), f32);
+  if (!node.failed() && rankOf(input.stored) == 1 && rankOf(scales) > 1) {
+    // The product of a vector has no axis for its one row.
+    ArrayRef<int64_t> shape = shapeOf(scales);
+    scales = node.reshape(scales, joined(shape.drop_back(2), product(shape.take_back(2))));
+  }
   return node.mul(node.cast(input.scale, f32), scales);
 }
 

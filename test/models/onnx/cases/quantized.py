@@ -71,6 +71,7 @@ def requantized_products(g):
         ),
         g.QLinearConv(*image, octets(g, 4, 1, 2, 2), 0.01, np.uint8(140), *result, group=4),
         g.QLinearMatMul(*image, weights(g, 5, 7), scales(g, 7), np.zeros(7, np.int8), *result),
+        g.QLinearMatMul(*activation(g, 5), octets(g, 5, 7), scales(g, 7), octets(g, 7), *result),
     ]
 
 

@@ -17,6 +17,8 @@ def positions(*ranges):
 add("old_slice", lambda g: g.Slice(g.input(4, 5), starts=[1, -3], ends=[MOST, -1]), 9)
 add("old_pad", lambda g: g.Pad(g.input(2, 3), pads=[1, 0, 0, 2], value=1.5), 9)
 add("old_clip", lambda g: g.Clip(g.input(9), min=-0.5, max=0.25), 9)
+add("open_clip", lambda g: g.Clip(g.given([-np.inf, 1, np.inf]), 0.0))
+add("open_clip_by_input", lambda g: g.Clip(g.given([-np.inf, 1, np.inf]), None, g.given(0.0)))
 add("old_split", lambda g: g.Split(g.input(2, 5), axis=1, split=[2, 3], outputs=2), 9)
 add("old_top_k", lambda g: g.TopK(g.input(2, 5), k=2, outputs=2), 9)
 add("old_softmax", lambda g: g.Softmax(g.input(2, 3, 4)), 11)
