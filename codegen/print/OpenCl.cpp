@@ -16,6 +16,11 @@ static Language openCl() {
       {"floor", "floor($0)"}, {"roundeven", "rint($0)"}, {"minsi", "min($0, $1)"},
       {"maxsi", "max($0, $1)"}, {"min", "lesser($0, $1)"}, {"max", "greater($0, $1)"},
 
+      // Data wraps, but signed overflow is undefined: a compiler would take x * x for positive.
+      {"addi.i32", "(int)((uint)$0 + $1)"}, {"addi.i64", "(long)((ulong)$0 + $1)"},
+      {"subi.i32", "(int)((uint)$0 - $1)"}, {"subi.i64", "(long)((ulong)$0 - $1)"},
+      {"muli.i32", "(int)((uint)$0 * $1)"}, {"muli.i64", "(long)((ulong)$0 * $1)"},
+
       {"andi", "$0 & $1"}, {"andi.i1", "$0 && $1"}, {"ori", "$0 | $1"}, {"ori.i1", "$0 || $1"},
       {"xori", "$0 ^ $1"}, {"shli", "$0 << $1"}, {"shrsi", "$0 >> $1"},
       {"shrui", "($T)((u$T)$0 >> $1)"}, {"ctlz", "clz($0)"},

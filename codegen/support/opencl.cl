@@ -14,7 +14,7 @@ static int dot4(int a, int b, int c) {
   return c;
 #else
   int4 products = convert_int4(as_uchar4(a)) * convert_int4(as_char4(b));
-  return c + products.s0 + products.s1 + products.s2 + products.s3;
+  return (int)((uint)c + products.s0 + products.s1 + products.s2 + products.s3);
 #endif
 }
 

@@ -131,8 +131,9 @@ Expr divideSteps(BinaryOp op, Expr x, Expr y) {
 
 Expr preluSteps(BinaryOp op, Expr x, Expr y) {
   double input = scaleOf(op.getLhs());
-  Expr above = rescale(x, input / scaleOf(op), {.input = 1 << 16});
-  Expr below = rescale(x * y, input * scaleOf(op.getRhs()) / scaleOf(op), {.input = 1 << 24});
+  Expr above = rescale(x, input / scaleOf(op), Output(op).rescaling(1 << 16));
+  Expr below =
+      rescale(x * y, input * scaleOf(op.getRhs()) / scaleOf(op), Output(op).rescaling(1 << 24));
   return select(x < 0, below, above);
 }
 
@@ -142,7 +143,7 @@ Expr squaredDifferenceSteps(BinaryOp op, Expr x, Expr y) {
   x = rescale(x << 7, scaleOf(op.getLhs()) / common, {.input = 1 << 15});
   y = rescale(y << 7, scaleOf(op.getRhs()) / common, {.input = 1 << 15});
   return rescale(wholePower(x - y, 2), common * common / (0x1p14 * scaleOf(op)),
-                 {.input = 1 << 30});
+                 Output(op).rescaling(1 << 30));
 }
 
 /// Null where TFLite has no integer form.

@@ -150,8 +150,10 @@ Value decomposeQuantize(Decomposer &b, QuantizeOp op) {
   Output output(op);
   Value input = op.getInput();
   return unary(b, op, [&](Expr x) {
-    if (!isFloat(input))
-      return output(rescale(x - zeroOf(input), scaleOf(input) / scaleOf(op), output.rescaling()));
+    if (!isFloat(input)) {
+      RescaleBounds bounds = output.rescaling(isQuantized(input, 32) ? INT32_MAX : 1 << 16);
+      return output(rescale(x - zeroOf(input), scaleOf(input) / scaleOf(op), bounds));
+    }
     return op.getTiesToEven() ? quantizeToEven(x, op) : quantize(x, op);
   });
 }

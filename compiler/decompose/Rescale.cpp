@@ -24,6 +24,13 @@ Expr twiceSafely(Expr x, ArrayRef<Expr> p) {
   return (((high + ((x >> 31) & p[2])) >> p[3]) + p[4]) >> p[4];
 }
 
+/// For an x that the left shift would wrap. One more parameter: a limit to its magnitude.
+template <Expr (*formula)(Expr, ArrayRef<Expr>)>
+Expr limitedFirst(Expr x, ArrayRef<Expr> p) {
+  Expr below = min(x, p.back());
+  return formula(max(below, -p.back()), p);
+}
+
 /// (x * M + 2^(30+r)) >> (31+r). Parameters: M, r, 2^(r-1).
 Expr onceUpward(Expr x, ArrayRef<Expr> p) { return q31MulFloor(x, p[0], p[2]) >> p[1]; }
 
@@ -134,14 +141,22 @@ Rescale Rescale::inTwoSteps(ArrayRef<Multiplier> multipliers, RescaleBounds boun
   bool quick = llvm::all_of(multipliers, [&](Multiplier m) {
     return m.shift >= 0 || (input * m.mantissa >> 31) + 1 + (1 << (-m.shift - 1)) <= INT32_MAX;
   });
+  // A left shift by 20 takes any input but 0 beyond narrow results, and so does one to 2^30.
+  bool limits = IntRange{-(1 << 16), 1 << 16}.contains(bounds.output) &&
+                llvm::any_of(multipliers, [&](Multiplier m) {
+                  return m.shift > 0 && input > (1 << 30) >> m.shift;
+                });
   Rescale rescale(quick ? twiceQuickly : twiceSafely);
+  if (limits)
+    rescale.formula = quick ? limitedFirst<twiceQuickly> : limitedFirst<twiceSafely>;
   for (Multiplier m : multipliers) {
-    int32_t left = std::clamp(m.shift, 0, 31), r = std::max(-m.shift, 0), rounds = r > 0 ? 1 : 0;
-    int32_t signMask = tiesUp ? 0 : -rounds;
-    if (quick)
-      rescale.addChannel({left, m.mantissa, signMask, r, rounds << (r - rounds)});
-    else
-      rescale.addChannel({left, m.mantissa, signMask, r - rounds, rounds});
+    int32_t left = std::clamp(m.shift, 0, limits ? 20 : 31), r = std::max(-m.shift, 0);
+    int32_t rounds = r > 0 ? 1 : 0;
+    SmallVector<int32_t> channel{left, m.mantissa, tiesUp ? 0 : -rounds, quick ? r : r - rounds,
+                                 quick ? rounds << (r - rounds) : rounds};
+    if (limits)
+      channel.push_back(left > 0 ? (1 << 30) >> left : INT32_MAX);
+    rescale.addChannel(channel);
   }
   return rescale;
 }

@@ -132,8 +132,9 @@ double scaleRatio(UnaryOp op, double factor = 1) {
 
 Expr leakySteps(UnaryOp op, Expr x) {
   float alpha = op.getAlpha().convertToFloat();
-  Expr above = rescale(x, scaleRatio(op), {.input = 1 << 16});
-  Expr below = rescale(x, scaleRatio(op, std::abs(alpha)), {.input = 1 << 16});
+  RescaleBounds bounds{1 << 16, {-(1 << 16), 1 << 16}};
+  Expr above = rescale(x, scaleRatio(op), bounds);
+  Expr below = rescale(x, scaleRatio(op, std::abs(alpha)), bounds);
   below = alpha < 0 ? -below : below;
   return select(x < 0, below, above);
 }
@@ -143,7 +144,7 @@ Expr rsqrtSteps(UnaryOp op, Expr x) {
   Exprs root = inverseSqrt(max(x, 1));
   Expr inverse = q31Mul(1 << (20 - root[1]), root[0]);
   Expr steps = rescale(inverse, 0x1p-20 / (std::sqrt(scaleOf(op.getInput())) * scaleOf(op)),
-                       {.input = 1 << 20});
+                       Output(op).rescaling(1 << 20));
   return select(x > 0, steps, UINT8_MAX);
 }
 

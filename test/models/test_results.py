@@ -2,6 +2,7 @@
 
 import pytest
 
+from .cases.exhaustive import sums
 from .compare import failures
 
 
@@ -12,3 +13,15 @@ def test_pack(pack, target, seed, tools):
     for run, got in target.runs(tools, subject):
         if wrong := failures(subject, got, want):
             pytest.fail("\n".join([f"wrong results ({run}) in {tools.folder}", *wrong]), False)
+
+
+def test_every_sum_meets_the_proved_float_formula(tools, seed):
+    """Or those cases would only show the integer one again."""
+    for pack in sums.packs("conv_2d_[nr]*"):
+        tools.write_model(pack.subject(seed).content)
+        imported = tools.call("ingot-translate", "--import-tflite", tools.model).stdout
+        (tools.folder / "model.mlir").write_text(imported)
+        passes = [f"--ingot-{name}" for name in ("decompose", "fold", "fuse", "float-rescale")]
+        text = tools.call("ingot-opt", "model.mlir", *passes).stdout
+        assert "math.fma" in text
+        assert "q31_mul" not in text

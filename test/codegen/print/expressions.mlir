@@ -5,13 +5,13 @@
 //--- good.mlir
 module attributes {kernel.target = "opencl"} {
   // CHECK-LABEL: static void precedence(
-  // CHECK: p0[p1] = convert_int_sat((p2 - (p2 - (-1))) * (-2147483647 - 1));
+  // CHECK: p0[p1] = convert_int_sat((p2 ^ (p2 ^ (-1))) & (-2147483647 - 1));
   func.func private @precedence(%out: memref<?xi32>, %i: index, %x: i32) {
     %minusOne = arith.constant -1 : i32
     %least = arith.constant -2147483648 : i32
-    %a = arith.subi %x, %minusOne : i32
-    %b = arith.subi %x, %a : i32
-    %c = arith.muli %b, %least : i32
+    %a = arith.xori %x, %minusOne : i32
+    %b = arith.xori %x, %a : i32
+    %c = arith.andi %b, %least : i32
     kernel.store(%c) %out[%i] : i32 -> memref<?xi32>
     return
   }

@@ -43,6 +43,12 @@ protected:
       ASSERT_EQ(got, reference(input)) << "for " << input;
   }
 
+  static Numbers every(int32_t low, int32_t high) {
+    Numbers all(high - low + 1);
+    std::iota(all.begin(), all.end(), low);
+    return all;
+  }
+
   /// Both ends, and numbers of every magnitude between them.
   Numbers sample(int32_t low, int32_t high, size_t count) {
     Numbers numbers{low, high};
@@ -61,6 +67,14 @@ protected:
     return numbers;
   }
 
+  /// As nearTies, and all of 16 bits unless the scale makes zeros of them.
+  Numbers shortOrNearTies(double scale, int32_t reach, int32_t bound) {
+    Numbers numbers = nearTies(scale, reach, bound);
+    if (scale >= 0x1p-17)
+      llvm::append_range(numbers, every(INT16_MIN, INT16_MAX));
+    return numbers;
+  }
+
   /// Some have few bits, so that exact ties occur; some are just below a power of two.
   std::vector<double> scales() {
     std::vector<double> all;
@@ -74,8 +88,7 @@ protected:
   template <int integerBits>
   void expectSameOnAllOfInt16() {
     SCOPED_TRACE(integerBits);
-    Numbers all(1 << 16);
-    std::iota(all.begin(), all.end(), INT16_MIN);
+    Numbers all = every(INT16_MIN, INT16_MAX);
     auto raw = [](int32_t x) {
       return gemmlowp::FixedPoint<int16_t, integerBits>::FromRaw(static_cast<int16_t>(x));
     };
@@ -97,6 +110,26 @@ TEST_F(Arithmetic, SixteenBitTanhAndLogisticEqualGemmlowpEverywhere) {
   }(std::make_integer_sequence<int, 7>());
 }
 
+TEST_F(Arithmetic, SixteenBitStepsEqualGemmlowpEverywhere) {
+  Numbers all = every(INT16_MIN, INT16_MAX);
+  for (int bits = 0; bits <= 15; ++bits) {
+    SCOPED_TRACE(bits);
+    auto rounded = [&](int32_t x) { return gemmlowp::RoundingDivideByPOT(x, bits); };
+    expectSame(all, [&](Expr x) { return roundingShift(x, bits); }, rounded);
+    expectSame(all, [&](Expr x) { return roundingShift(x, x.constant(int64_t{bits})); }, rounded);
+    expectSame(
+        all, [&](Expr x) { return FixedPoint(16).shiftLeftSaturating(x, bits); },
+        [&](int32_t x) { return std::clamp(x * (1 << bits), INT16_MIN, INT16_MAX); });
+  }
+  for (int32_t factor : sample(-INT16_MAX, INT16_MAX, 16))
+    expectSame(
+        all, [&](Expr x) { return FixedPoint(16).multiply(x, factor); },
+        [&](int32_t x) {
+          return gemmlowp::SaturatingRoundingDoublingHighMul(static_cast<int16_t>(x),
+                                                             static_cast<int16_t>(factor));
+        });
+}
+
 TEST_F(Arithmetic, SoftmaxFunctionsEqualGemmlowp) {
   expectSame(
       sample(INT32_MIN, 0, 100'000), [](Expr x) { return FixedPoint(32).expOfNegative(x, 5); },
@@ -114,10 +147,30 @@ TEST_F(Arithmetic, SoftmaxFunctionsEqualGemmlowp) {
 TEST_F(Arithmetic, InverseSqrtIsClose) {
   Numbers inputs = sample(1, 1 << 30, 20'000);
   std::erase(inputs, 0);
+  llvm::append_range(inputs, every(1, UINT16_MAX));
   Numbers mantissas = run(inputs, [](Expr x) { return inverseSqrt(x)[0]; });
   Numbers shifts = run(inputs, [](Expr x) { return inverseSqrt(x)[1]; });
   for (auto [x, mantissa, shift] : llvm::zip_equal(inputs, mantissas, shifts))
     ASSERT_NEAR(std::ldexp(mantissa, -31 - shift) * std::sqrt(x), 1, 1e-5) << "for " << x;
+}
+
+TEST_F(Arithmetic, LogOfSumIsClose) {
+  constexpr int32_t one = 1 << 19;
+  Numbers inputs = sample(0, INT32_MAX - one, 100'000);
+  for (int32_t &x : inputs)
+    x += one;
+  for (auto [x, got] : llvm::zip_equal(inputs, run(inputs, logOfSum)))
+    ASSERT_NEAR(std::ldexp(got, -26), std::log(std::ldexp(x, -19)), 1e-6) << "for " << x;
+}
+
+TEST_F(Arithmetic, MultipliersAreNearest) {
+  for (double scale : scales()) {
+    Multiplier m = Multiplier::nearest(scale);
+    EXPECT_GE(m.mantissa, 1 << 30) << scale;
+    EXPECT_LE(std::abs(std::ldexp(scale, 31 - m.shift) - m.mantissa), 0.5) << scale;
+  }
+  EXPECT_EQ(Multiplier::nearest(1 - 0x1p-33).shift, 1);
+  EXPECT_EQ(Multiplier::nearest(0x1p-33).mantissa, 0);
 }
 
 TEST_F(Arithmetic, RoundingTwiceEqualsGemmlowp) {
@@ -128,13 +181,60 @@ TEST_F(Arithmetic, RoundingTwiceEqualsGemmlowp) {
     auto high = [&](int32_t x) {
       return gemmlowp::SaturatingRoundingDoublingHighMul(x * (1 << left), m.mantissa);
     };
-    Numbers inputs = nearTies(scale, 1 << 15, INT32_MAX >> left);
+    Numbers inputs = shortOrNearTies(scale, 1 << 15, INT32_MAX >> left);
     expectSame(
         inputs, [&](Expr x) { return Rescale::twice(m).apply(x); },
         [&](int32_t x) { return gemmlowp::RoundingDivideByPOT(high(x), right); });
     expectSame(
         inputs, [&](Expr x) { return Rescale::twiceTiesUp(m).apply(x); },
         [&](int32_t x) { return (high(x) + (int64_t{1} << right >> 1)) >> right; });
+  }
+}
+
+TEST_F(Arithmetic, GreatFactorsSaturateNarrowResults) {
+  for (double scale : {1.5, 3e4, 0x1p29, 1e12}) {
+    Rescale rescale = Rescale::twice(Multiplier::nearest(scale), {.output = {-40'000, 40'000}});
+    expectSame(
+        sample(INT32_MIN, INT32_MAX, 1000),
+        [&](Expr x) { return clamp(rescale.apply(x), -40'000, 40'000); },
+        [&](int32_t x) { return std::clamp(std::floor(x * scale + 0.5), -4e4, 4e4); });
+  }
+}
+
+/// Up to 47 bits, with low bits that vary too.
+constexpr int64_t spread = 65'521;
+int64_t limited(int64_t result) { return std::clamp<int64_t>(result, -(1 << 30), 1 << 30); }
+
+TEST_F(Arithmetic, CoarseRoundingEqualsItsDefinition) {
+  for (double scale : scales()) {
+    SCOPED_TRACE(scale);
+    Multiplier m = Multiplier::nearest(scale);
+    int64_t mantissa = std::min<int64_t>((m.mantissa + 0x8000LL) >> 16, INT16_MAX);
+    auto exact = [&](int64_t x) {
+      return limited((x * mantissa + (int64_t{1} << (14 - m.shift))) >> (15 - m.shift));
+    };
+    Rescale rescale = Rescale::coarse(m);
+    expectSame(
+        shortOrNearTies(scale, 1 << 15, INT32_MAX), [&](Expr x) { return rescale.apply(x); },
+        exact);
+    expectSame(
+        sample(INT32_MIN, INT32_MAX, 1000),
+        [&](Expr x) { return rescale.apply(toI64(x) * spread); },
+        [&](int32_t x) { return exact(x * spread); });
+  }
+}
+
+TEST_F(Arithmetic, WideRoundingOnceEqualsDoublePrecision) {
+  for (double scale : scales()) {
+    for (int64_t factor : {int64_t{1}, spread, int64_t{1} << 21}) {
+      SCOPED_TRACE(scale);
+      double step = std::ldexp(scale, -static_cast<int>(llvm::Log2_64_Ceil(factor)));
+      Numbers inputs =
+          factor == 1 ? nearTies(scale, 1 << 15, INT32_MAX) : sample(INT32_MIN, INT32_MAX, 1000);
+      expectSame(
+          inputs, [&](Expr x) { return Rescale::wideInDouble(step).apply(toI64(x) * factor); },
+          [&](int32_t x) { return limited(std::llround(static_cast<double>(x * factor) * step)); });
+    }
   }
 }
 
@@ -175,10 +275,9 @@ TEST_F(Arithmetic, PlanesAreExactOrRefused) {
   auto fit = [&] { return Plane::fit(table, {-100, -7}, {0.7312, -0.41273}, {-128, 127}); };
   std::optional<Plane> plane = fit();
   ASSERT_TRUE(plane);
-  Numbers all(table.size());
-  std::iota(all.begin(), all.end(), 0);
   expectSame(
-      all, [&](Expr i) { return clamp((*plane)(i / 256 - 100, i % 256 - 7), -128, 127); },
+      every(0, UINT16_MAX),
+      [&](Expr i) { return clamp((*plane)(i / 256 - 100, i % 256 - 7), -128, 127); },
       [&](int32_t i) { return table[i]; });
   ++table[30'000];
   EXPECT_FALSE(fit());
@@ -192,8 +291,8 @@ TEST_F(Arithmetic, RoundingOnceEqualsDoublePrecision) {
       SCOPED_TRACE(scale);
       Rescale rescale = Rescale::inDouble(scale, bounds);
       expectSame(
-          nearTies(scale, static_cast<int32_t>(bounds.output.max),
-                   static_cast<int32_t>(bounds.input)),
+          shortOrNearTies(scale, static_cast<int32_t>(bounds.output.max),
+                          static_cast<int32_t>(bounds.input)),
           [&](Expr x) { return clamp(rescale.apply(x), bounds.output.min, bounds.output.max); },
           [&](int32_t x) {
             return std::clamp<int64_t>(std::llround(x * scale), bounds.output.min,
