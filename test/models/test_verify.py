@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper, numpy_helper, parser
 
 from ingot import Tensor
 from ingot.verify.rules import Rule
@@ -60,6 +60,14 @@ def test_names_the_first_onnx_operator_that_differs(tools):
     flags = ["model.onnx", "--target=opencl", f"--device={tools.device}", "--precision=fp16"]
     assert "against ONNX Runtime" in verify(tools, *flags)
     assert "differs is MatMul #1 'rounded'" in verify(tools, *flags, "--tolerance=1e-6", status=1)
+
+
+def test_small_sigmoids_agree(tools):
+    """ONNX Runtime's own Sigmoid is 17% off at -15."""
+    text = '<ir_version: 8, opset_import: ["": 17]> g (float[3] x) => (float[3] y) {y = Sigmoid(x)}'
+    (tools.folder / "model.onnx").write_bytes(parser.parse_model(text).SerializeToString())
+    np.savez(tools.folder / "in.npz", np.float32([-12, -15, -40]))
+    assert "ok" in verify(tools, "model.onnx", "--target=reference", "--inputs=in.npz")
 
 
 def test_mistakes_get_messages(tools):

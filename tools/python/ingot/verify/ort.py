@@ -31,6 +31,22 @@ def _loosen_shapes(graph: Any, job: Job) -> None:
             value.type.tensor_type.ClearField("shape")
 
 
+def _spell_out_sigmoids(nodes: Any) -> None:
+    """ONNX Runtime's own is 1e-7 off however small it is. This keeps its relative precision."""
+    from onnx import helper
+
+    for place in reversed(range(len(nodes))):
+        node = nodes[place]
+        for attribute in node.attribute:
+            _spell_out_sigmoids(attribute.g.node)
+        if node.op_type == "Sigmoid":
+            node.op_type = "Exp"
+            for i, operator in enumerate(["Neg", "Softplus", "Neg"]):
+                result = f"{node.output[0]} (sigmoid, part {i})"
+                nodes.insert(place + i, helper.make_node(operator, node.input, [result]))
+                node.input[0] = result
+
+
 def library() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -68,6 +84,10 @@ def run(job: Job) -> Results:
     nodes = [*graph.node, *(node for function in model.functions for node in function.node)]
     types = " ".join(_operator_types(nodes))
     has_integer_products = "QLinear" in types or "Integer" in types
+    is_mixed = has_integer_products or "Quant" in types
+    if not is_mixed:
+        for owner in (graph, *model.functions):
+            _spell_out_sigmoids(owner.node)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     # Without VNNI its 8-bit products saturate, unless its optimiser is told to prevent that. Any
@@ -80,7 +100,7 @@ def run(job: Job) -> Results:
     )
 
     names = [value.name for value in graph.output]
-    results = Results("ONNX Runtime", has_integer_products or "Quant" in types)
+    results = Results("ONNX Runtime", is_mixed)
     for feed in feeds:
         values = dict(zip(names, map(np.asarray, session.run(names, feed)), strict=True))
         results.outputs.append([values[name] for name in outputs])
