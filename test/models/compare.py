@@ -15,19 +15,22 @@ HALF_TOLERANCE = 2**-9
 HYBRID_TOLERANCE = 0.02
 
 
-def difference(got: Array, want: Array, hybrid: bool = False) -> str | None:
-    """Says how `got` is wrong. Integers must be equal in every bit."""
+def difference(got: Array, want: Array, hybrid: bool = False, share: float = 1) -> str | None:
+    """Says how `got` is wrong. Floats may use `share` of their tolerance.
+
+    Integers must be equal in every bit, and NaN and the infinities be in the same places.
+    """
     if (got.dtype, got.shape) != (want.dtype, want.shape):
         return f"is {got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}"
-    error = np.abs(got.astype(np.float64) - want)
+    wrong = (got != want) & ((got == got) | (want == want))
+    error = np.abs(np.where(wrong, got, 0).astype(np.float64) - np.where(wrong, want, 0))
     if hybrid:
-        share = np.linalg.norm(error) / np.linalg.norm(want)
-        return None if share <= HYBRID_TOLERANCE else f"is off by {share:.2%}"
+        relative = np.linalg.norm(error) / np.linalg.norm(want)
+        return None if relative <= share * HYBRID_TOLERANCE else f"is off by {relative:.2%}"
     if want.dtype.kind == "f":
         tolerance = HALF_TOLERANCE if want.dtype == np.float16 else FLOAT_TOLERANCE
-        wrong = ~(error <= tolerance * float(np.abs(want).max()))  # A NaN is wrong.
-    else:
-        wrong = got != want
+        peak = float(np.abs(want[np.isfinite(want)]).max(initial=0))
+        wrong = ~(error <= share * tolerance * peak)  # A NaN is wrong.
     if not wrong.any():
         return None
     first = tuple(np.argwhere(wrong)[0].tolist())

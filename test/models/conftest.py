@@ -17,6 +17,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--case", default="*", help="keep only the cases that match this pattern")
     group.addoption("--seed", type=int, default=1, help="draws other weights, scales and inputs")
     group.addoption("--full", action="store_true", help="run every family on every target")
+    group.addoption("--graphs", type=int, metavar="N", help="run N random graphs on each target")
     group.addoption("--fuzz", type=int, metavar="SECONDS", help="fuzz each reader for this long")
     group.addoption(
         "--from-source", action="store_true", help="also run the tests that build the compiler"

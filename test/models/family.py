@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from typing import Protocol
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
@@ -17,6 +18,24 @@ TYPES |= {"i16": "int16", "i32": "int32", "i64": "int64"}
 ALL = "f32 i8 u8"
 
 Builder = Callable[[Net], Value | Sequence[Value]]
+
+
+class Port(Protocol):
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def dtype(self) -> str: ...
+
+
+class Runnable(Protocol):
+    """What a target needs to know of a model."""
+
+    @property
+    def inputs(self) -> Sequence[Port]: ...
+    @property
+    def outputs(self) -> Sequence[Port]: ...
+    @property
+    def input_arrays(self) -> list[Array]: ...
 
 
 @dataclass(frozen=True)

@@ -140,8 +140,12 @@ class Net:
         assert inputs[0]
         dtype = dtype or inputs[0].dtype
         real = ACTIVATIONS[options.get("fusedActivationFunction", "NONE")](real)
-        quant = (out or calibrate(real)).of(dtype)
+        quant = (out or self.fitting(real)).of(dtype)
         return self.emit(operator, inputs, [store(real, dtype, quant)], quant, **options)[0]
+
+    def fitting(self, real: Array) -> Q:
+        """The scale of a result for which the case gives none."""
+        return calibrate(real)
 
     def emit(
         self,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .family import Subject
+from .family import Runnable
 from .net import Array
 from .tools import Tools
 
@@ -50,7 +50,7 @@ class Program:
     def __init__(
         self,
         tools: Tools,
-        subject: Subject,
+        subject: Runnable,
         toolchain: Toolchain,
         libraries: Sequence[str | Path] = (),
     ) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from .family import Pack, Subject
+from .family import Pack, Runnable
 from .net import STEPS, Array
 from .standalone import AARCH64_CLANG, AARCH64_GCC, Program, Toolchain, emit
 from .tools import Tools
@@ -54,16 +54,16 @@ class Target(ABC):
     def takes(self, pack: Pack) -> bool:
         return any(fnmatchcase(pack.name, pattern) for pattern in self.packs.split())
 
-    def inputs(self, subject: Subject) -> list[Array]:
+    def inputs(self, subject: Runnable) -> list[Array]:
         return [array[: self.steps] for array in subject.input_arrays]
 
     @abstractmethod
-    def runs(self, tools: Tools, subject: Subject) -> Runs:
-        """Compiles and runs the model.tflite in the tools' folder."""
+    def runs(self, tools: Tools, subject: Runnable) -> Runs:
+        """Compiles and runs the model in the tools' folder."""
 
 
 class Reference(Target):
-    def runs(self, tools: Tools, subject: Subject) -> Runs:
+    def runs(self, tools: Tools, subject: Runnable) -> Runs:
         tools.compile("--target=reference")
         yield "one thread", tools.run(self.inputs(subject))
 
@@ -73,7 +73,7 @@ class Cpu(Target):
     isa: Isa
     flags: tuple[str, ...] = ()
 
-    def runs(self, tools: Tools, subject: Subject) -> Runs:
+    def runs(self, tools: Tools, subject: Runnable) -> Runs:
         flags = ["--target=cpu", f"--cpu={self.isa.cpu}", *self.flags]
         tools.compile(*flags)
         if not self.isa.on_host:
@@ -84,7 +84,7 @@ class Cpu(Target):
 
 
 class OpenCl(Target):
-    def runs(self, tools: Tools, subject: Subject) -> Runs:
+    def runs(self, tools: Tools, subject: Runnable) -> Runs:
         tools.compile("--target=opencl")
         yield tools.device, tools.run(self.inputs(subject), f"--device={tools.device}")
 
@@ -92,7 +92,7 @@ class OpenCl(Target):
 class Oclgrind(Target):
     """A simulated device with small limits, which reports races and bad or uninitialised reads."""
 
-    def runs(self, tools: Tools, subject: Subject) -> Runs:
+    def runs(self, tools: Tools, subject: Runnable) -> Runs:
         log = tools.folder / "oclgrind.log"
         simulator = ["oclgrind", "--data-races", "--uninitialized", "--check-api"]
         simulator += ["--max-wgsize", "256", "--local-mem-size", "16384"]
@@ -118,7 +118,7 @@ class Emitted(Target):
     # The CPU that QEMU emulates.
     core: str = ""
 
-    def runs(self, tools: Tools, subject: Subject) -> Runs:
+    def runs(self, tools: Tools, subject: Runnable) -> Runs:
         emit(tools, f"--cpu={self.cpu}")
         program = Program(tools, subject, self.toolchain)
         _, passes = program.run(self.inputs(subject), self.core)
@@ -136,7 +136,8 @@ GCC = ("--cxx=g++",)
 # Between them these reach every CPU schedule, and loads and stores of every type.
 EACH_KERNEL = (
     "conv-[fi]* winograd-i8 depthwise-u8 fusion-u8 batch_matmul-i8 pool-f32 softmax-* unary-f32 "
-    "conversion-u8 lstm_sequence-f32 any_type-i16 any_type-i64 any_type_by_definition-f16"
+    "conversion-u8 lstm_sequence-f32 any_type-i16 any_type-i64 any_type_by_definition-f16 "
+    "every_sum-i8 every_value-i16"
 )
 TARGETS = [
     Reference(name="reference"),
@@ -152,7 +153,7 @@ TARGETS = [
         "memory-f32 ports-* hybrid-* indexing-f32 integer_* quantized_lstm-* layer-i8 "
         "function-i16 function-bool movement-i8 strided_slice-f32 fully_connected-u8 "
         "batch_matmul-* large-f32 lstm_* small_cell-* pool-i8 mean-u8 softmax-[fi]* variable-* "
-        "any_type-i64 sixteen_bits-* any_type_by_definition-f16",
+        "any_type-i64 sixteen_bits-* any_type_by_definition-f16 every_sum-i8 wrapping_*",
     ),
     Oclgrind(
         name="oclgrind",
@@ -178,6 +179,6 @@ TARGETS = [
         cpu="armv8.2-a+dotprod",
         toolchain=AARCH64_GCC,
         core="cortex-a76",
-        packs="fusion-[iu]8",
+        packs="fusion-[iu]8 every_sum-i8",
     ),
 ]

@@ -1,121 +1,98 @@
-"""Seeded graphs of mixed operators, which share values and views in ways that no case foresees."""
+"""Random graphs, which share values and mix operators in ways that no case foresees."""
 
-import math
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
 
 import numpy as np
+import onnx
 import pytest
 
-from .compare import failures
-from .family import make_subject, run_litert
-from .net import Q
-from .ops.elementwise import add, logistic, maximum, mean, mul, quantize, relu, sub, tanh
-from .ops.movement import concat, pad, reshape, strided_slice, tile, transpose
-from .ops.products import batch_matmul, conv, depthwise
-from .ops.windows import pool
-from .targets import TARGETS
+from .graphs.draw import Draw
+from .graphs.formats import FORMATS
+from .graphs.graph import Step
+from .graphs.grow import grow_apart, source, take_step
+from .graphs.shrink import Bench
+from .net import STEPS
+from .onnx.graph import run_onnxruntime
+from .targets import TARGETS, Target
 
-GRAPHS, OPERATORS, MOST_ELEMENTS = 6, 16, 6000
+pytestmark = pytest.mark.filterwarnings("ignore:This process .* is multi-threaded")
 
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
-
-
-def partner(rng, x, values, fits):
-    """Another value that fits, or failing that `x` itself."""
-    return pick(rng, *([y for y in values if y is not x and fits(y.shape)] or [x]))
+# Graphs in one model, and how many wrong ones of a model are shrunk.
+BATCH, MOST_SHRUNK = 25, 2
+# Without --graphs, these targets run this many, each its own.
+QUICK = {"reference": 20, "sse2": 16, "avx2": 50, "avx512": 16, "opencl": 12}
 
 
-def binary(rng, x, values):
-    y = partner(
-        rng,
-        x,
-        values,
-        lambda s: all(a == b or 1 in (a, b) for a, b in zip(s, x.shape, strict=True)),
-    )
-    return pick(rng, add, sub, mul, maximum)(x, y)
+def batches(count, first=0):
+    """Graphs of even numbers are TFLite's."""
+    for parity, kind in enumerate(FORMATS):
+        numbers = range(first + parity, first + count, 2)
+        yield from ((kind, numbers[i : i + BATCH]) for i in range(0, len(numbers), BATCH))
 
 
-def join(rng, x, values):
-    axis = int(rng.integers(4))
-    y = partner(rng, x, values, lambda s: (np.delete(s, axis) == np.delete(x.shape, axis)).all())
-    if x.quant and y.quant != x.quant:
-        zero = x.quant.zero_point - (128 if x.dtype == "uint8" else 0)
-        y = quantize(y, x.dtype, Q(x.quant.scale, zero))
-    return concat([x, y], axis)
-
-
-def regroup(rng, x, _):
-    shape, left = [], math.prod(x.shape)
-    for _ in range(3):
-        shape.append(pick(rng, *[d for d in range(1, 10) if left % d == 0]))
-        left //= shape[-1]
-    return reshape(x, *shape, left)
-
-
-def cut(rng, x, _):
-    steps = [pick(rng, 1, 1, 2, -1) for _ in x.shape]
-    starts = [
-        int(rng.integers(n // 2 + 1)) if step > 0 else None
-        for n, step in zip(x.shape, steps, strict=True)
+def pytest_generate_tests(metafunc):
+    if "numbers" not in metafunc.fixturenames:
+        return
+    options = metafunc.config.option
+    cases = [
+        pytest.param(target, kind, chosen, id=f"{target.name}-{kind}-{chosen[0]}")
+        for place, target in enumerate(TARGETS)
+        for kind, numbers in (
+            batches(options.graphs)
+            if options.graphs
+            else batches(QUICK.get(target.name, 0), 100 * place)
+        )
+        if (chosen := [n for n in numbers if fnmatchcase(str(n), options.case)])
     ]
-    return strided_slice(x, tuple(slice(a, None, b) for a, b in zip(starts, steps, strict=True)))
+    metafunc.parametrize(("target", "kind", "numbers"), cases)
 
 
-def gram(rng, x, _):
-    if x.dtype == "uint8":
-        return relu(x)
-    flipped = transpose(x, 0, 1, 3, 2)
-    return batch_matmul(*pick(rng, (x, flipped), (flipped, x)))
+def test_random_graphs(tools, seed, target, kind, numbers):
+    bench, reports = Bench(FORMATS[kind], target, tools), []
+    for fault in list(bench.faults(grow_apart(bench.kind, seed, numbers))):
+        reports.append(f"graph {fault.graph.name} of seed {seed}: {fault.text}")
+        if len(reports) <= MOST_SHRUNK:
+            small, folder = bench.shrink(fault), tools.folder / fault.graph.name
+            folder.mkdir()
+            # This leaves the small model, its inputs and its results in the folder.
+            list(replace(bench, tools=replace(tools, folder=folder)).faults([small.graph]))
+            reports[-1] += f"\nshrunk, in {folder}: {small.text}\n{small.graph}"
+    if reports:
+        pytest.fail("\n\n".join(reports), pytrace=False)
 
 
-def size(rng, most):
-    return int(rng.integers(1, most + 1)), int(rng.integers(1, most + 1))
+class AddsForSub(Target):
+    def runs(self, tools, subject):
+        model = onnx.load_from_string(subject.content)
+        for node in model.graph.node:
+            node.op_type = "Add" if node.op_type == "Sub" else node.op_type
+        steps = [[np.asarray(x[i]) for x in subject.input_arrays] for i in range(STEPS)]
+        runs = [run_onnxruntime(model, inputs) for inputs in steps]
+        yield "", [np.stack(y) for y in zip(*runs, strict=True)]
 
 
-STEPS = [
-    binary,
-    binary,
-    binary,
-    join,
-    join,
-    regroup,
-    cut,
-    gram,
-    lambda rng, x, _: pick(rng, relu, tanh, logistic)(x),
-    lambda rng, x, _: transpose(x, *rng.permutation(4).tolist()),
-    lambda rng, x, _: pad(x, *[pick(rng, (0, 0), (0, 0), (1, 0), (0, 2), (3, 1)) for _ in x.shape]),
-    lambda rng, x, _: tile(x, *[pick(rng, 1, 1, 2) for _ in x.shape]),
-    lambda rng, x, _: mean(x, pick(rng, [1, 2], [3], [0, 2]), keep_dims=True),
-    lambda rng, x, _: conv(x, pick(rng, x.shape[3], 1, 5, 19), size(rng, 3), size(rng, 2)),
-    lambda rng, x, _: conv(x, x.shape[3], 1, act="RELU"),
-    lambda rng, x, _: depthwise(x, size(rng, 4), pick(rng, 1, 1, 2), multiplier=pick(rng, 1, 1, 2)),
-    lambda rng, x, _: pool(pick(rng, "MAX", "AVERAGE"), x, size(rng, 3), size(rng, 2)),
-]
+def test_a_fault_is_found_and_shrunk(tools):
+    bench = Bench(FORMATS["onnx"], AddsForSub(name="faulty"), tools)
+    graphs = grow_apart(bench.kind, 1, list(range(20)))
+    faults = list(bench.faults([g for g in graphs if b"Sub" in bench.kind.write([g]).content]))
+    assert any(len(fault.graph.steps) > 3 for fault in faults)
+    for fault in faults:
+        small = bench.shrink(fault).graph
+        assert len(small.steps) == 1
+        assert b"Sub" in bench.kind.write([small]).content
 
 
-def random_graph(n):
-    rng = n.rng
-    values = [n.input(pick(rng, 1, 1, 2), *size(rng, 12), pick(rng, 1, 3, 8, 17, 34))]
-    while len(values) <= OPERATORS:
-        result = pick(rng, *STEPS)(rng, pick(rng, *values[-3:]), values)
-        if math.prod(result.shape) <= MOST_ELEMENTS:
-            values.append(result)
-    return [value for value in values[1:-2] if rng.random() < 0.2] + values[-2:]
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("kind", FORMATS.values(), ids=FORMATS)
+def test_every_rule_can_be_drawn(kind):
+    """A rule that always fails would only be drawn again, unseen."""
 
+    def succeeds(name, seed):
+        d = Draw(seed)
+        x = source(kind, d, d.pick(*kind.rules[name].dtypes))
+        with suppress(ValueError):
+            return take_step(kind, d, Step(name, seed, x, (x,)))
 
-@pytest.mark.parametrize(
-    ("name", "dtype"),
-    [
-        pytest.param(name, dtype, marks=[] if name in ("avx2", also) else pytest.mark.full)
-        for dtype, also in (("int8", "opencl"), ("uint8", "avx512"), ("float32", None))
-        for name in ("avx2", "avx512", "opencl")
-    ],
-)
-def test_random_graphs(tools, seed, name, dtype):
-    subject = make_subject({f"{name}{i}": random_graph for i in range(GRAPHS)}, dtype, seed)
-    tools.write_model(subject.content)
-    want = run_litert(subject.content, subject.input_arrays)
-    (target,) = (target for target in TARGETS if target.name == name)
-    for label, got in target.runs(tools, subject):
-        assert not failures(subject, got, want), label
+    assert not [name for name in kind.rules if not any(succeeds(name, i) for i in range(200))]

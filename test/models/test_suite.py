@@ -33,6 +33,9 @@ def test_case_means_what_it_says(pack, seed):
         (np.float32([[0.0009, -10]]), np.float32([[0, -10]]), True),
         (np.float32([[0.0011, -10]]), np.float32([[0, -10]]), False),
         (np.float32([[np.nan, -10]]), np.float32([[0, -10]]), False),
+        (np.float32([[np.nan, np.inf, 1]]), np.float32([[np.nan, np.inf, 1]]), True),
+        (np.float32([[np.inf, 1.1]]), np.float32([[np.inf, 1]]), False),
+        (np.float32([[np.inf, 1]]), np.float32([[np.nan, 1]]), False),
     ],
 )
 def test_comparison(got, want, right):

@@ -111,14 +111,18 @@ def write(build: Build, opset: int = NEWEST, seed: Any = 0) -> tuple[onnx.ModelP
     return helper.make_model(graph.proto, opset_imports=opsets, ir_version=10), graph.arrays
 
 
-def run_onnxruntime(model: onnx.ModelProto, inputs: list[Array]) -> list[Array]:
+def open_onnxruntime(content: bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     # Without this, 8-bit products saturate on some CPUs.
     options.add_session_config_entry("session.x64quantprecision", "1")
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    return onnxruntime.InferenceSession(content, options)
+
+
+def run_onnxruntime(model: onnx.ModelProto, inputs: list[Array]) -> list[Array]:
+    session = open_onnxruntime(model.SerializeToString())
     feeds = {port.name: x for port, x in zip(model.graph.input, inputs, strict=True)}
     return list(session.run(None, feeds))
 

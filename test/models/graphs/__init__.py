@@ -1,0 +1,1 @@
+"""Seeded random graphs, with the results that LiteRT or ONNX Runtime gives for them."""
