@@ -281,6 +281,7 @@ def test_functions_check_their_arguments_and_use_the_callers_threads(tools):
     [
         ("--emit=static", "--name"),
         ("--emit=cpp --name=ingot_session", "'ingot'"),
+        ("--emit=cpp --name=features", "<features.h>"),
         ("--emit=cpp --name=m --parts=0", "--parts"),
         ("--emit=cpp --name=m --parts=1 --cpu=x86-64,armv8-a", "from 2"),
         ("--emit=cpp --name=m --parts=1 --target=opencl", "runtime"),

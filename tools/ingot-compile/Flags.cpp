@@ -152,6 +152,24 @@ llvm::Error readTargets(const Flags &flags, CompileOptions &options) {
   return llvm::Error::success();
 }
 
+llvm::Error checkLibraryName(StringRef name) {
+  // The C library's own, and those that they or the generated code include.
+  constexpr StringRef systemHeaders =
+      "alloca assert complex cpuid ctype elf endian errno features fenv float inttypes limits "
+      "locale math pthread sched setjmp signal stdarg stdbool stddef stdint stdio stdlib string "
+      "strings time unistd wchar wctype";
+  if (name.empty() || !llvm::isAlpha(name.front()) ||
+      !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
+    return llvm::createStringError("a library needs a --name that is a C identifier, not '" + name +
+                                   "'");
+  if (name.split('_').first.equals_insensitive("ingot"))
+    return llvm::createStringError("--name must not start with 'ingot', as the runtime's names do");
+  if (llvm::is_contained(llvm::split(systemHeaders, ' '), name))
+    return llvm::createStringError("--name must not be '" + name +
+                                   "': its header would hide the system's <" + name + ".h>");
+  return llvm::Error::success();
+}
+
 llvm::Error readLibrary(const Flags &flags, CompileOptions &options) {
   constexpr size_t mostParts = 1024;
   bool usesRuntime = flags.withRuntime || llvm::is_contained(flags.targets, "opencl");
@@ -162,13 +180,8 @@ llvm::Error readLibrary(const Flags &flags, CompileOptions &options) {
     return llvm::Error::success();
   if (usesRuntime && flags.taps)
     return llvm::createStringError("--taps does not apply to a library that calls the runtime");
-  StringRef name = flags.name;
-  if (name.empty() || !llvm::isAlpha(name.front()) ||
-      !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
-    return llvm::createStringError("a library needs a --name that is a C identifier, not '" + name +
-                                   "'");
-  if (name.split('_').first.equals_insensitive("ingot"))
-    return llvm::createStringError("--name must not start with 'ingot', as the runtime's names do");
+  if (llvm::Error error = checkLibraryName(flags.name))
+    return error;
   if (flags.parts.getNumOccurrences() == 0)
     return llvm::Error::success();
   if (usesRuntime)
