@@ -143,7 +143,7 @@ def test_a_failing_compiler_changes_nothing(tools, form, script, message):
     [
         ("ingot-compile", os.kill, signal.SIGTERM),
         ("ingot-compile", os.kill, signal.SIGKILL),
-        ("ingot-compile", os.killpg, signal.SIGHUP),
+        ("ingot-compile", os.killpg, signal.SIGTERM),
         ("ingot-compile", os.killpg, signal.SIGKILL),
         ("ingot-tune", os.kill, signal.SIGTERM),
         ("ingot-tune", os.killpg, signal.SIGKILL),

@@ -4,7 +4,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 # Waits until no process holds the other end of its input. The path is an argument, never code.
@@ -14,14 +14,15 @@ _SWEEPER = ["/bin/sh", "-c", 'read -r line; exec rm -rf -- "$1"', "ingot-sweeper
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
     """If this process dies, the folder lasts until its children with `close_fds=False` end."""
-    with tempfile.TemporaryDirectory(prefix=".ingot-" if parent else "ingot-", dir=parent) as name:
+    prefix = ".ingot-" if parent else "ingot-"
+    with ExitStack() as stack, tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as name:
         folder = Path(name).absolute()
-        with subprocess.Popen(
-            [*_SWEEPER, folder], stdin=subprocess.PIPE, start_new_session=True
-        ) as sweeper:
+        # A system without a shell does without.
+        with suppress(FileNotFoundError):
+            sweeper = stack.enter_context(
+                subprocess.Popen([*_SWEEPER, folder], stdin=subprocess.PIPE, start_new_session=True)
+            )
+            stack.callback(sweeper.kill)
             assert sweeper.stdin
             os.set_inheritable(sweeper.stdin.fileno(), True)
-            try:
-                yield folder
-            finally:
-                sweeper.kill()
+        yield folder
