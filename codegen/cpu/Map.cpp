@@ -26,6 +26,34 @@ bool isPlainCopy(const Problem &problem) {
   return from.guards.empty() && from.offset.strides.back() == 1 && to.offset.strides.back() == 1;
 }
 
+/// Short rows go in inner loops, which need no division to find their place. A task takes a stretch
+/// of one axis, and all of those after it.
+int64_t forEachRow(KernelBuilder &builder, ArrayRef<int64_t> shape, int64_t taskElements,
+                   function_ref<void(const Point &)> body) {
+  if (shape.size() == 1)
+    return forEachTask(builder, {}, body);
+  size_t cut = shape.size() - 2;
+  while (cut > 0 && product(shape.drop_front(cut)) < 2 * taskElements)
+    --cut;
+  int64_t extent = shape[cut], inner = product(shape.drop_front(cut + 1));
+  int64_t count = std::max<int64_t>(extent / ceilDiv(taskElements, inner), 1);
+  int64_t stretch = ceilDiv(extent, count);
+  Shape tasks = joined(shape.take_front(cut), ceilDiv(extent, stretch));
+  return forEachTask(builder, tasks, [&](Point task) {
+    auto computeRows = [&](const Index &place) {
+      builder.loopNest(shape.drop_front(cut + 1).drop_back(), {},
+                       [&](const Point &rest, Exprs none) {
+                         body(joined(joined(task, place), rest));
+                         return none;
+                       });
+    };
+    Index first = task.pop_back_val() * stretch;
+    if (stretch == 1)
+      return computeRows(first);
+    builder.loop(first, builder.lesser(first + stretch, extent), 1, computeRows);
+  });
+}
+
 } // namespace
 
 Generated generateMap(KernelBuilder &builder, Problem &problem, const Target &target) {
@@ -65,16 +93,7 @@ Generated generateMap(KernelBuilder &builder, Problem &problem, const Target &ta
               builder.tile(task[0], length, taskElements,
                            [&](const Index &start, int64_t count) { computeRun({start}, count); });
             })};
-  // Short rows go in inner loops, which need no division to find their place.
-  ArrayRef<int64_t> rows = ArrayRef(problem.shape).drop_back(), tasks = rows;
-  while (!tasks.empty() && product(ArrayRef(problem.shape).drop_front(tasks.size())) < taskElements)
-    tasks = tasks.drop_back();
-  return {kind, forEachTask(builder, tasks, [&](const Point &task) {
-            builder.loopNest(rows.drop_front(tasks.size()), {}, [&](const Point &rest, Exprs none) {
-              computeRow(joined(task, rest));
-              return none;
-            });
-          })};
+  return {kind, forEachRow(builder, problem.shape, taskElements, computeRow)};
 }
 
 } // namespace ingot::cpu

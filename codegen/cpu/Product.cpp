@@ -68,11 +68,25 @@ private:
   /// Rows are constant distances apart unless a tile can span the end of an image row.
   SmallVector<Point> rowPoints(const Point &batch, const Index &first, int64_t count) {
     bool staysInRow = !rowShape.empty() && rowShape.back() % schedule.rows == 0;
+    bool wrapsOnce = rowShape.size() == 2 && rowShape.back() >= count && !first.isConstant();
     SmallVector<Point> points{joined(batch, builder.unflatten(first, rowShape))};
-    for (int64_t row = 1; row < count; ++row)
-      points.push_back(staysInRow ? advanced(points.front(), row)
-                                  : joined(batch, builder.unflatten(first + row, rowShape)));
+    for (int64_t row = 1; row < count; ++row) {
+      if (staysInRow)
+        points.push_back(advanced(points.front(), row));
+      else if (wrapsOnce)
+        points.push_back(wrapped(advanced(points.front(), row)));
+      else
+        points.push_back(joined(batch, builder.unflatten(first + row, rowShape)));
+    }
     return points;
+  }
+
+  /// A pixel past the end of its row moves to the next, which takes no division.
+  Point wrapped(Point pixel) {
+    Expr isPast = builder.wrap(builder.valueOf(pixel.back())) >= rowShape.back();
+    Index carry(select(isPast, builder.wrap(builder.valueOf(1)), 0).value(), {0, 1});
+    pixel.end()[-2] = pixel.end()[-2] + carry;
+    return advanced(std::move(pixel), carry * -rowShape.back());
   }
 
   int64_t stepsAtOnce() const { return std::max<int64_t>(narrowSteps, 1); }

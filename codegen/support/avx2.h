@@ -168,6 +168,9 @@ template <int count = lanes>
 INGOT_INLINE vi32 load(const i32 *from) {
   if constexpr (count == lanes)
     return vi32::of(from);
+  // A masked load cannot take its data from a store that is still on its way.
+  else if constexpr (count == 1 || count == 2 || count == 4)
+    return {_mm256_zextsi128_si256(loadBytes<4 * count>(from))};
   else
     return {_mm256_maskload_epi32(from, lanesBetween(0, count).v)};
 }
@@ -175,6 +178,8 @@ template <int count = lanes>
 INGOT_INLINE vf32 load(const float *from) {
   if constexpr (count == lanes)
     return vf32::of(from);
+  else if constexpr (count == 1 || count == 2 || count == 4)
+    return asF32({_mm256_zextsi128_si256(loadBytes<4 * count>(from))});
   else
     return {_mm256_maskload_ps(from, lanesBetween(0, count).v)};
 }

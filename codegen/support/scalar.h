@@ -12,6 +12,13 @@
 #define INGOT_ROLLED
 #endif
 
+// At -O2, GCC leaves a loop over lanes rolled, and its vector in memory.
+#if defined(__GNUC__) && !defined(__clang__)
+#define INGOT_UNROLLED _Pragma("GCC unroll 16")
+#else
+#define INGOT_UNROLLED
+#endif
+
 #if defined(__GNUC__)
 #define INGOT_INLINE inline __attribute__((always_inline))
 #define INGOT_KERNEL __attribute__((noinline))

@@ -46,10 +46,21 @@ using vbool = Vector<bool>;
 // The vector whose lane i is `function(i)`.
 template <typename Function>
 INGOT_PER_LANE auto build(Function function) {
-  decltype(function(0)) values[lanes];
-  for (int i = 0; i < lanes; ++i)
-    values[i] = function(i);
-  return Vector<decltype(function(0))>::of(values);
+  using T = decltype(function(0));
+#ifdef INGOT_VECTOR_OF
+  // GCC would store the lanes of an array one by one, and then wait to load them all.
+  if constexpr (sizeof(T) == 4) {
+    typedef T Builtin INGOT_VECTOR_OF(lanes * sizeof(T));
+    Builtin vector = {};
+    INGOT_UNROLLED for (int i = 0; i < lanes; ++i) vector[i] = function(i);
+    return bitsAs<Vector<T>>(vector);
+  } else
+#endif
+  {
+    T values[lanes];
+    INGOT_UNROLLED for (int i = 0; i < lanes; ++i) values[i] = function(i);
+    return Vector<T>::of(values);
+  }
 }
 
 #define INGOT_LANEWISE(name)                                                                       \
@@ -106,11 +117,10 @@ INGOT_INLINE Vector<T> narrowDot(Vector<T> a, Vector<T> b, Vector<T> c, Vector<T
 template <typename T, typename Combine>
 INGOT_INLINE T across(Vector<T> vector, Combine combine) {
   T values[lanes];
-  for (int i = 0; i < lanes; ++i)
-    values[i] = vector[i];
-  for (int half = lanes / 2; half > 0; half /= 2)
-    for (int i = 0; i < half; ++i)
-      values[i] = combine(values[i], values[i + half]);
+  INGOT_UNROLLED for (int i = 0; i < lanes; ++i) values[i] = vector[i];
+  INGOT_UNROLLED for (int half = lanes / 2; half > 0; half /= 2)
+      INGOT_UNROLLED for (int i = 0; i < half; ++i) values[i] =
+          combine(values[i], values[i + half]);
   return values[0];
 }
 
@@ -146,8 +156,7 @@ INGOT_INLINE auto lookup(const T *table, Vector<I> index) {
 
 template <int count = lanes, typename T, typename U>
 INGOT_PER_LANE void storeStrided(T *to, Index stride, Vector<U> vector) {
-  for (int i = 0; i < count; ++i)
-    put(to + i * stride, vector[i]);
+  INGOT_UNROLLED for (int i = 0; i < count; ++i) put(to + i * stride, vector[i]);
 }
 
 // Writes the first `count` lanes of all the vectors.
