@@ -199,13 +199,27 @@ private:
     return layout;
   }
 
+  /// If the last axis picks one of a few planes, such as a picture's colours, the axis that is
+  /// dense. Planes are slow to interleave.
+  static std::optional<int64_t> axisWithinPlanes(Value tensor) {
+    constexpr int64_t fewPlanes = 4;
+    prim::Layout layout = prim::resolve(tensor).layout;
+    ArrayRef<int64_t> strides = layout.offset.strides;
+    const auto *dense = llvm::find(strides, 1);
+    if (dense == strides.end() || strides.back() <= 1 || layout.shape.back() > fewPlanes)
+      return std::nullopt;
+    return dense - strides.begin();
+  }
+
   /// Leaves `lhs` of the given type, free of guards, with its depth merged, and with groups that
   /// lie side by side. Where the last group is partial, the buffer is one that can be lengthened.
   void prepareLhs(Type element, int64_t shift, int64_t group) {
     auto convert = [&](Value source) {
-      Value copy = builder.map(source, element,
-                               [&](ArrayRef<Expr> x) { return shift ? x[0] + shift : x[0]; });
-      conversion = copy.getDefiningOp<prim::MapOp>();
+      auto moved = [&](ArrayRef<Expr> x) { return shift ? x[0] + shift : x[0]; };
+      std::optional<int64_t> axis = group == 1 ? axisWithinPlanes(source) : std::nullopt;
+      Value copy = axis ? builder.mapTransposed(source, *axis, element, moved)
+                        : builder.map(source, element, moved);
+      conversion = prim::underlying(copy).getDefiningOp<prim::MapOp>();
       return copy;
     };
     auto hasGroups = [&](const prim::Layout &layout) {

@@ -210,7 +210,11 @@ private:
                    panel, run, first + i, std::min(stepsAtOnce(), count - i));
         return inner;
       };
-      int64_t round = std::max(chains * stepsAtOnce(), schedule.unroll), tail = runSteps % round;
+      constexpr int64_t shortRun = 4;
+      int64_t round = runSteps <= shortRun && chains == 1
+                          ? runSteps
+                          : std::max(chains * stepsAtOnce(), schedule.unroll);
+      int64_t tail = runSteps % round;
       outer = builder.loop(0, runSteps - tail, round, std::move(outer),
                            [&](const Index &first, Exprs inner) {
                              return addSteps(first, round, std::move(inner));

@@ -57,7 +57,9 @@ int64_t chooseBlockRows(const Target &target, ProductSize size, int64_t tileRows
   int64_t weightBytes = size.steps * roundUp(size.columns, target.lanes) * 4;
   int64_t budget = weightBytes <= l1Bytes / 2 ? l1Bytes / 2 : l2Bytes / 4;
   int64_t rowBytes = size.steps * 4 + size.columns * (size.isInteger ? 1 : 4);
-  int64_t blocks = ceilDiv(size.rows, std::max(budget / rowBytes, 4 * tileRows));
+  // Those from further away may take no more than about a byte in each cycle.
+  int64_t least = weightBytes > l2Bytes ? 8 * target.lanes : 4 * tileRows;
+  int64_t blocks = ceilDiv(size.rows, std::max(budget / rowBytes, least));
   return roundUp(ceilDiv(size.rows, blocks), tileRows);
 }
 
@@ -90,6 +92,8 @@ double cycles(const Target &target, const ConvolutionSize &size, WinogradSchedul
     return 0.85 * products;
   // Each transformed vector is stored and loaded again.
   double perVector = 2 + static_cast<double>(transforms) * (size.isInteger ? 1.5 : 1);
+  // Cores with a dot instruction multiply faster than they do anything else.
+  perVector *= size.isInteger && target.hasDot ? 1.5 : 1;
   auto transformed =
       static_cast<double>(inputTiles * vectors(size.inputs) + tiles * vectors(size.outputs));
   return static_cast<double>(schedule.points[0] * schedule.points[1]) *

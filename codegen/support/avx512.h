@@ -108,7 +108,17 @@ INGOT_INLINE vi32 q31Product(vi32 a, vi32 b, i64 rounding) {
 INGOT_INLINE vi32 q31Mul(vi32 a, vi32 b, vi32 c) { return add(q31Product(a, b, 1 << 30), c); }
 INGOT_INLINE vi32 q31MulFloor(vi32 a, vi32 b, vi32 c) { return add(q31Product(a, b, 0), c); }
 
-#ifdef INGOT_VNNI
+#if defined(INGOT_VNNI) && !defined(__clang__)
+// With the intrinsics, GCC copies and spills the sums of a tile in each round of its loop.
+INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
+  __asm__("vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+v"(c.v) : "v"(a.v), "v"(b.v));
+  return c;
+}
+INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) {
+  __asm__("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(c.v) : "v"(a.v), "v"(b.v));
+  return c;
+}
+#elif defined(INGOT_VNNI)
 INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return {_mm512_dpwssd_epi32(c.v, a.v, b.v)}; }
 INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) { return {_mm512_dpbusd_epi32(c.v, a.v, b.v)}; }
 #else
