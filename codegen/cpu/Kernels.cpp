@@ -15,6 +15,14 @@ bool isWorthSharing(const plan::Launch &launch) {
          plan::leastParallelWork;
 }
 
+/// Whether a product in a loop reads more weights in each round than a core's cache is sure to
+/// hold. Every other round then goes backward, and so starts with those that were read last.
+bool overflowsCache(const plan::Launch &launch) {
+  constexpr int64_t cacheBytes = 256 << 10;
+  return isa_and_present<prim::PackedContractOp>(launch.op) && launch.inputs[1].steps.empty() &&
+         launch.inputs[1].buffer->bytes > cacheBytes;
+}
+
 class CpuLowering {
 public:
   CpuLowering(func::FuncOp model, const Target &target, Tuning &tuning)
@@ -71,15 +79,22 @@ private:
                          [&](const Index &round) { lower(repeat->body, joined(rounds, round)); });
         continue;
       }
-      KernelCall call = program.generate(
-          std::get<plan::Launch>(step),
-          [&](KernelBuilder &inside, Problem &problem) { return generate(inside, problem); });
+      const auto &launch = std::get<plan::Launch>(step);
+      KernelCall call = program.generate(launch, [&](KernelBuilder &inside, Problem &problem) {
+        return generate(inside, problem);
+      });
       int64_t tasks = call.generated.tasks;
-      kernel::LaunchOp::create(
-          builder, call.function.getName(),
-          program.arguments(builder, call, run.getArguments(), rounds, bands ? bands->copy : 0),
-          tasks, describe(call.operators),
-          tasks > 1 && !bands && isWorthSharing(std::get<plan::Launch>(step)));
+      auto start = [&] {
+        return kernel::LaunchOp::create(
+            builder, call.function.getName(),
+            program.arguments(builder, call, run.getArguments(), rounds, bands ? bands->copy : 0),
+            tasks, describe(call.operators), tasks > 1 && !bands && isWorthSharing(launch));
+      };
+      Condition isForward;
+      if (tasks > 1 && !rounds.empty() && overflowsCache(launch))
+        isForward = builder.inRange(builder.divide(rounds.back(), 2).second, 1);
+      builder.when(isForward, start,
+                   [&] { start()->setAttr(program::backward, builder.getUnitAttr()); });
       if (bands)
         bands->operators.insert_range(call.operators);
     }

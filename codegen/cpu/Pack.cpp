@@ -67,18 +67,26 @@ public:
 private:
   /// With so few columns that a tile would waste most lanes, vectors should run along the depth.
   bool suitsRows() const {
-    prim::Layout weights = withMergedDepth(rhs);
-    return !isInteger && 3 * shapeOf(init).back() <= target.lanes && constantUnder(rhs) &&
-           !weights.fill && weights.offset.strides.back() == 1 &&
-           !prim::resolve(lhs).layout.variesAlong(rank - 1) &&
-           withMergedDepth(lhs).shape.back() >= 2 * target.lanes &&
-           withMergedDepth(lhs).offset.strides.back() == 1;
+    prim::Layout input = prim::resolve(lhs).layout;
+    if (isInteger || !constantUnder(rhs) || input.variesAlong(rank - 1))
+      return false;
+    // A copy will take in the padding.
+    input.guards.clear();
+    prim::coalesce(&input, rank, input.rank());
+    int64_t run = input.shape.back(), terms = product(ArrayRef(input.shape).drop_front(rank));
+    // In steps of a tile. Each sum along the depth takes a load, and ends by adding up its lanes.
+    int64_t vectors = terms / run * ceilDiv(run, target.lanes);
+    int64_t steps = shapeOf(init).back() * (vectors * 3 / 2 + 2);
+    return input.offset.strides.back() == 1 && run >= target.lanes && steps < terms &&
+           2 * shapeOf(init).back() <= target.lanes;
   }
 
   void prepareRows() {
     Shape shape(shapeOf(lhs));
     prepareLhs(elementOf(lhs), 0, 1);
     op.getLhsMutable().assign(builder.reshape(lhs, shape));
+    Value dense = builder.copy(builder.compact(rhs, rank), elementOf(rhs));
+    op.getRhsMutable().assign(builder.broadcast(dense, shape));
   }
 
   /// Sum of (x - z) w is sum of x w, less z times sum of w.

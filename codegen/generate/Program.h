@@ -32,6 +32,9 @@ constexpr llvm::StringLiteral groupSize = "kernel.group_size";
 /// On a `kernel.dot` of bytes: those of its left operand are signed too.
 constexpr llvm::StringLiteral signedDot = "kernel.signed";
 
+/// On a `kernel.launch` for a CPU: each range of tasks is taken from its last to its first.
+constexpr llvm::StringLiteral backward = "kernel.backward";
+
 /// On a parameter: its name; it is only read; no other parameter reaches what it writes or reads.
 constexpr llvm::StringLiteral name = "kernel.name";
 constexpr llvm::StringLiteral readOnly = "kernel.const", unaliased = "kernel.restrict";

@@ -134,9 +134,14 @@ LogicalResult Printer::print(kernel::ShareOp share) {
 
 void Printer::print(kernel::LaunchOp launch) {
   std::string call = (launch.getKernel() + "(" + list(launch.getBuffers())).str();
+  std::string range = "[&](Index begin, Index end) { " + call + ", begin, end); }";
+  bool isBackward = launch->hasAttr(program::backward);
+  if (isBackward)
+    range = "backward(" + range + ")";
   if (launch.getParallel())
-    line() << "share(call, " << launch.getTasks() << ", [&](Index begin, Index end) { " << call
-           << ", begin, end); });\n";
+    line() << "share(call, " << launch.getTasks() << ", " << range << ");\n";
+  else if (isBackward)
+    line() << range << "(0, " << launch.getTasks() << ");\n";
   else if (launch.getTasks() > 1)
     line() << call << ", 0, " << launch.getTasks() << ");\n";
   else

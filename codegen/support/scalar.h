@@ -269,6 +269,14 @@ INGOT_INLINE void setFloatMode(u64) {}
 INGOT_INLINE u64 flushDenormals() { return 0; }
 #endif
 
+template <typename Tasks>
+INGOT_INLINE auto backward(Tasks tasks) {
+  return [=](Index begin, Index end) {
+    for (; end > begin; --end)
+      tasks(end - 1, end);
+  };
+}
+
 // Runs `tasks(begin, end)` over all `count` tasks, on the caller's threads if it offers them.
 template <typename Tasks>
 INGOT_INLINE void share(const ingot_call *call, int32_t count, Tasks tasks) {

@@ -4,6 +4,7 @@ from functools import partial
 
 from ..family import Family
 from ..ops.elementwise import add
+from ..ops.movement import transpose
 from ..ops.products import Weights, conv, depthwise
 from .rounding import add_rounding_cases
 
@@ -22,6 +23,8 @@ convs.add(
     lambda n: conv(n.input(1, 3, 3, 9), 21, 3, 1, "VALID", act="RELU_N1_TO_1"),
     "f32 i8",
 )
+convs.add("three_outputs", lambda n: conv(n.input(1, 6, 19, 13), 3, (2, 9), (1, 2)), "f32")
+convs.add("planes", lambda n: conv(transpose(n.input(1, 3, 9, 14), 0, 2, 3, 1), 11, 3, 2), "f32 i8")
 convs.add("one_output", lambda n: conv(n.input(1, 4, 21, 13), 1, 3), "f32")
 convs.add("two_outputs", lambda n: conv(n.input(1, 3, 19, 37), 2, (2, 1), act="RELU"), "f32")
 convs.add("half_weights", lambda n: conv(n.input(1, 4, 5, 3), 6, 3, w=Weights(half=True)), "f32")

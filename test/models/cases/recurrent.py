@@ -39,7 +39,8 @@ sequences = Family("lstm_sequence", "f32")
 sequences.add("batch_major", lambda n: lstm(n.input(3, 5, 7), Lstm(21)))
 sequences.add("time_major", lambda n: lstm(n.input(4, 2, 9), Lstm(16, cifg=True), time_major=True))
 sequences.add("one_frame", lambda n: lstm(n.input(1, 1, 5), Lstm(3, layer_norm=True)))
-sequences.add("wide", lambda n: lstm(n.input(1, 6, 40), Lstm(130)))
+# Large enough for every other step to go backward.
+sequences.add("wide", lambda n: lstm(n.input(1, 6, 40), Lstm(137)))
 # The output gate's peephole must read the cell after its clip.
 sequences.add("clipped", lambda n: lstm(n.input(1, 5, 6), Lstm(11, peephole=True, cell_clip=0.3)))
 sequences.add("every_option", lambda n: lstm(n.input(2, 4, 6), every_option(13, cifg=True)))
