@@ -26,6 +26,7 @@ add_library(ingot_codegen STATIC
   cpu/Kernels.cpp
   cpu/Loops.cpp
   cpu/Map.cpp
+  cpu/Operands.cpp
   cpu/Pack.cpp
   cpu/Product.cpp
   cpu/Reduction.cpp
@@ -38,6 +39,7 @@ add_library(ingot_codegen STATIC
   cpu/Winograd.cpp
   generate/Indexing.cpp
   generate/KernelBuilder.cpp
+  generate/Names.cpp
   generate/Parameters.cpp
   generate/Problem.cpp
   generate/Program.cpp

@@ -26,9 +26,11 @@ bool overflowsCache(const plan::Launch &launch) {
 class CpuLowering {
 public:
   CpuLowering(func::FuncOp model, const Target &target, Tuning &tuning)
-      : target(target), tuning(tuning),
-        program(
-            model, target.kind == Target::Kind::Cpu ? formBands : [](plan::Plan &) {}),
+      : target(target), tuning(tuning), program(model,
+                                                [&](plan::Plan &plan) {
+                                                  if (target.kind == Target::Kind::Cpu)
+                                                    formBands(plan);
+                                                }),
         run(program.addFunctionOnSpaces(program::run)),
         builder(run.getLoc(), run.front().getTerminator()) {}
 
@@ -69,35 +71,35 @@ private:
     bands.reset();
   }
 
+  void lower(const plan::Launch &launch, const Point &rounds) {
+    KernelCall call = program.generate(
+        launch, [&](KernelBuilder &inside, Problem &problem) { return generate(inside, problem); });
+    int64_t tasks = call.generated.tasks;
+    auto start = [&] {
+      return kernel::LaunchOp::create(
+          builder, call.function.getName(),
+          program.arguments(builder, call, run.getArguments(), rounds, bands ? bands->copy : 0),
+          tasks, describe(call.operators), tasks > 1 && !bands && isWorthSharing(launch));
+    };
+    Condition isForward;
+    if (tasks > 1 && !rounds.empty() && overflowsCache(launch))
+      isForward = builder.inRange(builder.divide(rounds.back(), 2).second, 1);
+    builder.when(isForward, start,
+                 [&] { start()->setAttr(program::backward, builder.getUnitAttr()); });
+    if (bands)
+      bands->operators.insert_range(call.operators);
+  }
+
+  void lower(const plan::Repeat &loop, const Point &rounds) {
+    if (loop.scratch)
+      return lowerBands(loop, rounds);
+    program.repeat(builder, loop, run.getArguments(), rounds,
+                   [&](const Index &round) { lower(loop.body, joined(rounds, round)); });
+  }
+
   void lower(ArrayRef<plan::Step> steps, const Point &rounds) {
-    for (const plan::Step &step : steps) {
-      if (const auto *repeat = std::get_if<plan::Repeat>(&step)) {
-        if (repeat->scratch)
-          lowerBands(*repeat, rounds);
-        else
-          program.repeat(builder, *repeat, run.getArguments(), rounds,
-                         [&](const Index &round) { lower(repeat->body, joined(rounds, round)); });
-        continue;
-      }
-      const auto &launch = std::get<plan::Launch>(step);
-      KernelCall call = program.generate(launch, [&](KernelBuilder &inside, Problem &problem) {
-        return generate(inside, problem);
-      });
-      int64_t tasks = call.generated.tasks;
-      auto start = [&] {
-        return kernel::LaunchOp::create(
-            builder, call.function.getName(),
-            program.arguments(builder, call, run.getArguments(), rounds, bands ? bands->copy : 0),
-            tasks, describe(call.operators), tasks > 1 && !bands && isWorthSharing(launch));
-      };
-      Condition isForward;
-      if (tasks > 1 && !rounds.empty() && overflowsCache(launch))
-        isForward = builder.inRange(builder.divide(rounds.back(), 2).second, 1);
-      builder.when(isForward, start,
-                   [&] { start()->setAttr(program::backward, builder.getUnitAttr()); });
-      if (bands)
-        bands->operators.insert_range(call.operators);
-    }
+    for (const plan::Step &step : steps)
+      std::visit([&](const auto &inner) { lower(inner, rounds); }, step);
   }
 
   const Target &target;

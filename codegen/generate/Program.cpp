@@ -8,7 +8,6 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/CSE.h"
-#include "llvm/ADT/SetVector.h"
 
 namespace ingot {
 namespace {
@@ -19,32 +18,6 @@ func::FuncOp emptyFunction(Location location, StringRef name) {
   auto builder = OpBuilder::atBlockEnd(function.addEntryBlock());
   func::ReturnOp::create(builder, location);
   return function;
-}
-
-/// The start of a name made of letters, digits and underscores, from any text.
-std::string identifierFrom(StringRef text) {
-  constexpr size_t longest = 32;
-  std::string name;
-  for (char c : text.take_front(longest)) {
-    if (llvm::isAlpha(c) || (llvm::isDigit(c) && !name.empty()))
-      name += llvm::toLower(c);
-    else if (!name.empty() && name.back() != '_')
-      name += '_';
-  }
-  return name.empty() ? "op" : StringRef(name).rtrim('_').str();
-}
-
-/// As in "conv_2d_add": the first few kinds of operator.
-std::string kernelName(const KernelCall &call) {
-  constexpr size_t mostKinds = 3;
-  SmallVector<std::string> kinds;
-  for (StringRef name : call.operators) {
-    std::string kind = identifierFrom(name.split(' ').first);
-    if (kinds.size() < mostKinds && !llvm::is_contained(kinds, kind))
-      kinds.push_back(kind);
-  }
-  kinds.push_back(call.generated.kind.str());
-  return llvm::join(kinds, "_");
 }
 
 plan::Weights inheritedWeights(ModuleOp module) {
@@ -89,26 +62,6 @@ Interface interfaceOf(ModuleOp module) {
   return Interface(module.lookupSymbol<func::FuncOp>(signature::entry));
 }
 
-SmallVector<StringRef> operatorsAt(Location location) {
-  llvm::SmallSetVector<StringRef, 4> names;
-  location->walk([&](Location part) {
-    if (auto name = dyn_cast<NameLoc>(part))
-      names.insert(name.getName());
-    return WalkResult::advance();
-  });
-  return SmallVector<StringRef>(names.getArrayRef());
-}
-
-std::string describe(ArrayRef<StringRef> operators) {
-  constexpr size_t mostListed = 4;
-  // The rest of a name is a tensor's, which can be very long.
-  auto brief = [](StringRef name) { return name.split(" '").first; };
-  std::string list = llvm::join(llvm::map_range(operators.take_front(mostListed), brief), ", ");
-  if (operators.size() > mostListed)
-    list += " and " + std::to_string(operators.size() - mostListed) + " more";
-  return list;
-}
-
 void tidy(func::FuncOp function) {
   IRRewriter rewriter(function.getContext());
   DominanceInfo dominance(function);
@@ -137,7 +90,7 @@ KernelCall ProgramBuilder::generate(const plan::Launch &launch, Generator genera
     call.function.setArgAttr(added.getArgNumber(), program::name,
                              cast<NameLoc>(added.getLoc()).getName());
   tidy(call.function);
-  call.function = findOrAdd(call.function, kernelName(call));
+  call.function = findOrAdd(call.function, kernelName(call.operators, call.generated.kind));
   return call;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "codegen/Target.h"
+#include "codegen/generate/Names.h"
 #include "codegen/generate/Problem.h"
 #include "codegen/plan/Plan.h"
 
@@ -106,12 +107,6 @@ func::FuncOp findModel(ModuleOp module);
 llvm::Expected<Target> targetOf(ModuleOp module);
 
 Interface interfaceOf(ModuleOp module);
-
-/// The source operators that a location names.
-SmallVector<StringRef> operatorsAt(Location location);
-
-/// A list of operators for a profile: the first few, and how many more.
-std::string describe(ArrayRef<StringRef> operators);
 
 /// Removes repeated and dead ops.
 void tidy(func::FuncOp function);

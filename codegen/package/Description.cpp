@@ -132,14 +132,6 @@ Object describeShapes(ModuleOp variant, size_t index, StringRef library) {
 
 } // namespace
 
-std::string snakeCase(StringRef text) {
-  std::string name;
-  for (char c : text)
-    if (llvm::isAlnum(c) || (!name.empty() && name.back() != '_'))
-      name += llvm::isAlnum(c) ? llvm::toLower(c) : '_';
-  return StringRef(name).rtrim('_').str();
-}
-
 std::string shapesSuffix(ModuleOp variant) {
   auto label = variant->getAttrOfType<StringAttr>(program::shapes);
   if (!label)

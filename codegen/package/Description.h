@@ -14,9 +14,6 @@ llvm::json::Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleO
 /// What a variant's label adds to a name, as in "_seq16". Empty if it has none.
 std::string shapesSuffix(ModuleOp variant);
 
-/// Lower-case letters, digits and single underscores between them, from any text.
-std::string snakeCase(StringRef text);
-
 /// Fills in NAME.mustache. No text is escaped, so the data must be safe already.
 std::string render(StringRef name, const llvm::json::Value &data);
 
