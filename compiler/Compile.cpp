@@ -82,7 +82,7 @@ void printMultiplyAdds(ModuleOp model, raw_ostream &out) {
 
 void printStatistics(ModuleOp module, const Target &target, raw_ostream &out) {
   int64_t launches = 0;
-  module.walk([&](kernel::LaunchOp) { ++launches; });
+  module.walk([&](kernel::LaunchOp op) { launches += op->hasAttr(program::backward) ? 0 : 1; });
   auto bytes = [&](StringRef name) { return module->getAttrOfType<IntegerAttr>(name).getInt(); };
   out << target.name() << (target.cpu.empty() ? "" : " ") << target.cpu;
   if (auto shapes = module->getAttrOfType<StringAttr>(program::shapes))
