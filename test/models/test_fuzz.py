@@ -1,4 +1,4 @@
-"""Runs libFuzzer on each reader, from seeds that the other tests' cases give. Needs --fuzz."""
+"""Runs libFuzzer on each reader, from seeds that the other tests' cases give."""
 
 import fcntl
 import subprocess
@@ -17,6 +17,8 @@ from .onnx.graph import write
 
 # A mutation seldom hits the structure of a file that is mostly weights.
 LARGEST_SEED = 16_000
+# Without --fuzz: how many mutations follow the seeds.
+SHORT_RUN = {"ingot-fuzz-models": 2000, "ingot-fuzz-data": 10_000}
 
 
 def tflite_seeds(folder, tools):
@@ -40,6 +42,11 @@ def armnn_seeds(folder, tools):
             group(network)
             network.save(tools.folder / "seed.armnn")
             (tools.folder / "seed.armnn").rename(folder / f"{group.__name__}-{dtype}")
+
+
+def tuning_seeds(folder, tools):
+    entries = "opencl: product 8 -> tiled 4 # timed\r\n\nx86-64-v3:\tproduct  9 -> direct\n"
+    (folder / "tuning").write_text(f"\ufeff# comment\ningot-tuning 1\n{entries}", "utf-8")
 
 
 def artifact_seeds(folder, tools):
@@ -73,6 +80,7 @@ READERS = {
     "tflite": ("ingot-fuzz-models", tflite_seeds),
     "onnx": ("ingot-fuzz-models", onnx_seeds),
     "armnn": ("ingot-fuzz-models", armnn_seeds),
+    "tuning": ("ingot-fuzz-models", tuning_seeds),
     "artifact": ("ingot-fuzz-data", artifact_seeds),
     "state": ("ingot-fuzz-data", state_seeds),
     "npy": ("ingot-fuzz-data", npy_seeds),
@@ -80,18 +88,18 @@ READERS = {
 }
 
 
-@pytest.mark.parametrize("reader", READERS)
-def test_fuzz(pytestconfig, tools, seed, reader):
-    if not (seconds := pytestconfig.option.fuzz):
-        pytest.skip("needs --fuzz=SECONDS")
-    program, write_seeds = READERS[reader]
-    build = tools.binaries.parent
-    # The corpus grows from run to run.
-    corpus = build / "test/fuzz" / reader
-    corpus.mkdir(parents=True, exist_ok=True)
-    with (corpus.parent / "lock").open("w") as lock:
+def build_fuzzer(build, program):
+    if not (build / "test/sanitized/CMakeFiles" / f"{program}.dir").exists():
+        pytest.skip("needs a build by Clang")
+    with (build / "test/fuzz.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         subprocess.run(["cmake", "--build", build, "--target", program], check=True)
+
+
+@pytest.mark.parametrize("reader", READERS)
+def test_fuzz(pytestconfig, tools, seed, reader):
+    program, write_seeds = READERS[reader]
+    build_fuzzer(tools.binaries.parent, program)
     seeds = tools.folder / "seeds"
     seeds.mkdir()
     write_seeds(seeds, tools)
@@ -99,12 +107,18 @@ def test_fuzz(pytestconfig, tools, seed, reader):
         if reader in ("tflite", "onnx") and path.stat().st_size > LARGEST_SEED:
             path.unlink()
 
-    limits = [f"-max_total_time={seconds}", "-timeout=20", "-rss_limit_mb=2000"]
+    if seconds := pytestconfig.option.fuzz:
+        # The corpus grows from one long run to the next.
+        corpus, length = tools.binaries.parent / "test/fuzz" / reader, f"-max_total_time={seconds}"
+    else:
+        runs = len(list(seeds.iterdir())) + SHORT_RUN[program]
+        corpus, length = tools.folder / "corpus", f"-runs={runs}"
+    corpus.mkdir(parents=True, exist_ok=True)
     # A context keeps what it has seen, which would start a slow search for leaks after each input.
     # There is still one at exit.
-    limits += ["-detect_leaks=0", "-print_funcs=0"]
+    flags = [f"-seed={seed}", length, "-timeout=300", "-rss_limit_mb=2500", "-detect_leaks=0"]
     done = subprocess.run(
-        [tools.binaries / program, f"--reader={reader}", f"-seed={seed}", *limits, corpus, seeds],
+        [tools.binaries / program, f"--reader={reader}", *flags, "-print_funcs=0", corpus, seeds],
         cwd=tools.folder,
         # LLVM's libraries are not instrumented, so they do not undo what its headers poison.
         env={"ASAN_OPTIONS": "allow_user_poisoning=0", "PATH": "/usr/lib/llvm-22/bin"},

@@ -12,6 +12,12 @@ function(ingot_instrument program target pattern)
   list(TRANSFORM sources PREPEND ${folder}/)
   set(copy ${program}_${target})
   add_library(${copy} OBJECT EXCLUDE_FROM_ALL ${sources})
+  foreach(source IN LISTS sources)
+    foreach(property UNITY_GROUP SKIP_UNITY_BUILD_INCLUSION)
+      get_property(value SOURCE ${source} TARGET_DIRECTORY ${target} PROPERTY ${property})
+      set_property(SOURCE ${source} PROPERTY ${property} ${value})
+    endforeach()
+  endforeach()
   add_dependencies(${copy} ${target})
   target_include_directories(${copy} SYSTEM PRIVATE $<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${copy} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>)
@@ -51,11 +57,21 @@ endif()
 
 if(INGOT_BUILD_COMPILER)
   add_executable(ingot-fuzz-models EXCLUDE_FROM_ALL FuzzModels.cpp)
-  ingot_sanitize(ingot-fuzz-models fuzzer,address,undefined -O0)
-  ingot_instrument(ingot-fuzz-models ingot_compiler "^(armnn|import|onnx|tflite)/.*\\.cpp$")
-  # A compiler cache has no use for a precompiled header of these flags alone.
-  set_property(TARGET ingot-fuzz-models_ingot_compiler PROPERTY CXX_COMPILER_LAUNCHER)
-  get_target_property(headers ingot_precompiled PRECOMPILE_HEADERS)
-  target_precompile_headers(ingot-fuzz-models_ingot_compiler PRIVATE ${headers})
+  # The assertions in LLVM's headers catch what ASan cannot: a bad cast, or an index past the size
+  # of a SmallVector. Instrumenting those headers as well would double the time to build and to run.
+  set(ignored ${CMAKE_CURRENT_SOURCE_DIR}/ignored.txt)
+  ingot_sanitize(ingot-fuzz-models fuzzer,address,undefined -O0 -UNDEBUG -D_GLIBCXX_ASSERTIONS
+    -fsanitize-ignorelist=${ignored} -fsanitize-coverage-ignorelist=${ignored})
   target_link_libraries(ingot-fuzz-models PRIVATE ingot_compiler)
+
+  ingot_instrument(ingot-fuzz-models ingot_compiler "^(armnn|import|onnx|tflite)/.*\\.cpp$")
+  # Shapes are inferred and verified here. IngotOps.cpp is generated code.
+  ingot_instrument(ingot-fuzz-models ingot_dialect "^ingot/([^I]|Ind).*\\.cpp$")
+  ingot_instrument(ingot-fuzz-models ingot_codegen "^Tuning\\.cpp$")
+  set(copies ingot-fuzz-models_ingot_dialect ingot-fuzz-models_ingot_compiler)
+  # A compiler cache has no use for a precompiled header of these flags alone.
+  set_target_properties(${copies} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP CXX_COMPILER_LAUNCHER "")
+  get_target_property(headers ingot_precompiled PRECOMPILE_HEADERS)
+  target_precompile_headers(ingot-fuzz-models_ingot_dialect PRIVATE ${headers} <dialect/ingot/IngotOps.h>)
+  target_precompile_headers(ingot-fuzz-models_ingot_compiler REUSE_FROM ingot-fuzz-models_ingot_dialect)
 endif()

@@ -85,10 +85,10 @@ void readArrays(std::string_view bytes) {
 } // namespace
 
 std::map<std::string_view, Reader> readers() {
-  return {{"artifact", readArtifact},
-          {"state", readState},
-          {"npy", readArrays<false>},
-          {"npz", readArrays<true>}};
+  return {{"artifact", {readArtifact, mutateInPlace}},
+          {"state", {readState}},
+          {"npy", {readArrays<false>}},
+          {"npz", {readArrays<true>}}};
 }
 
 } // namespace ingot::fuzz

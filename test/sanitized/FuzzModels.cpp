@@ -1,16 +1,18 @@
-// Fuzzes the importers. Each must give a valid module, or an error.
+// Fuzzes the compiler's readers. An importer must give a valid module, or an error.
 #include "Fuzz.h"
+#include "codegen/Tuning.h"
 #include "compiler/armnn/Import.h"
 #include "compiler/import/OtherFiles.h"
 #include "compiler/onnx/Import.h"
 #include "compiler/tflite/Import.h"
 
 #include "mlir/IR/Verifier.h"
+#include "llvm/Support/JSON.h"
 
 namespace ingot::fuzz {
 
 template <auto Import>
-static void read(std::string_view bytes) {
+static void readModel(std::string_view bytes) {
   // A context keeps every attribute that it has seen, and takes a while to make.
   constexpr int usesOfOneContext = 200;
   static std::optional<MLIRContext> context;
@@ -30,8 +32,31 @@ static void read(std::string_view bytes) {
     std::abort();
 }
 
+namespace {
+struct Schedule {
+  std::string text() const { return name; }
+  std::string name;
+};
+} // namespace
+
+/// A file that is taken can only choose among the candidates, and its entries can be reported.
+static void readTuning(std::string_view bytes) {
+  static MLIRContext context(MLIRContext::Threading::DISABLED);
+  llvm::Expected<Tuning> tuning = Tuning::parse(bytes);
+  if (!tuning)
+    return llvm::consumeError(tuning.takeError());
+  tuning->setTarget("opencl");
+  tuning->choose<Schedule>(UnknownLoc::get(&context), "product 8", {{"direct"}, {"tiled 4"}});
+  if (!llvm::all_of(tuning->skippedEntries(), [](StringRef m) { return llvm::json::isUTF8(m); }))
+    std::abort();
+  llvm::cantFail(llvm::json::parse(tuning->decisionsAsJson()));
+}
+
 std::map<std::string_view, Reader> readers() {
-  return {{"tflite", read<importTflite>}, {"onnx", read<importOnnx>}, {"armnn", read<importArmnn>}};
+  return {{"tflite", {readModel<importTflite>, mutateInPlace}},
+          {"onnx", {readModel<importOnnx>, mutateMessage}},
+          {"armnn", {readModel<importArmnn>, mutateInPlace}},
+          {"tuning", {readTuning}}};
 }
 
 } // namespace ingot::fuzz
