@@ -66,6 +66,7 @@ add_library(ingot_codegen STATIC
   package/Toolchain.cpp
   plan/Arena.cpp
   plan/Bufferize.cpp
+  plan/Occupancy.cpp
   plan/Parts.cpp
   plan/Plan.cpp
   print/Cpp.cpp

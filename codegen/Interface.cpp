@@ -76,7 +76,13 @@ LogicalResult verifyInterface(func::FuncOp function) {
     if (!tensor || !tensor.hasStaticShape() || !isStorageType(tensor.getElementType()))
       return function.emitError("a model cannot take or return ") << type;
   }
-  return verifyState(function);
+  if (failed(verifyState(function)))
+    return failure();
+  // Its first value is part of what is compiled.
+  if (int64_t bytes = Interface(function).stateBytes; bytes > INT32_MAX)
+    return emitError(function.getLoc(), "the model keeps ")
+           << bytes << " bytes of state, and the limit is 2 GiB";
+  return success();
 }
 
 } // namespace ingot

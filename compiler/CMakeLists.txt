@@ -115,6 +115,7 @@ add_library(ingot_compiler STATIC
   transforms/ExpandMath.cpp
   transforms/FloatRescale.cpp
   transforms/Fold.cpp
+  transforms/FoldBudget.cpp
   transforms/Fuse.cpp
   transforms/HalfPrecision.cpp
   transforms/ShareBodies.cpp

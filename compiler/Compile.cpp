@@ -11,9 +11,11 @@
 #include "compiler/onnx/Import.h"
 #include "compiler/report/Report.h"
 #include "compiler/tflite/Import.h"
+#include "dialect/Blobs.h"
 #include "dialect/prim/PrimOps.h"
 
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassInstrumentation.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/SourceMgr.h"
@@ -23,9 +25,10 @@ namespace {
 
 InFlightDiagnostic error(MLIRContext &context) { return emitError(UnknownLoc::get(&context)); }
 
-OwningOpRef<ModuleOp> load(const CompileOptions &options, const ImportOptions &import,
+OwningOpRef<ModuleOp> load(const CompileOptions &options, ImportOptions import,
                            MLIRContext &context) {
-  auto file = llvm::MemoryBuffer::getFile(options.model);
+  bool isText = StringRef(options.model).ends_with(".mlir");
+  auto file = llvm::MemoryBuffer::getFile(options.model, false, /*RequiresNullTerminator=*/isText);
   if (!file) {
     error(context) << "cannot read '" << options.model << "': " << file.getError().message()
                    << (llvm::sys::fs::is_directory(options.model) ? StringRef(folderAdvice) : "");
@@ -43,9 +46,10 @@ OwningOpRef<ModuleOp> load(const CompileOptions &options, const ImportOptions &i
     error(context) << kind;
     return {};
   }
+  import.doneWithFile = [&] { file->reset(); };
   if (isOnnx(**file))
-    return importOnnx(**file, context, import);
-  if (!StringRef(options.model).ends_with(".mlir"))
+    return importOnnx({(*file)->getBuffer(), options.model}, context, import);
+  if (!isText)
     return (isArmnn(**file) ? importArmnn : importTflite)(**file, context, import);
   if (!import.inputShapes.empty() || !import.inputValues.empty()) {
     error(context)
@@ -93,6 +97,16 @@ void printStatistics(ModuleOp module, const Target &target, raw_ostream &out) {
       << " bytes\n";
 }
 
+/// Frees the constants that a pass has replaced.
+struct BlobReleaser : PassInstrumentation {
+  explicit BlobReleaser(ArrayRef<ModuleOp> modules) : modules(modules) {}
+  void runAfterPass(Pass *, Operation *op) override {
+    releaseUnusedBlobs(*op->getContext(), modules);
+  }
+
+  SmallVector<ModuleOp> modules;
+};
+
 class Compilation {
 public:
   Compilation(const CompileOptions &options, MLIRContext &context)
@@ -131,20 +145,27 @@ private:
     return success();
   }
 
+  LogicalResult runPasses(PassManager &passes, ModuleOp module) {
+    auto modules = llvm::map_to_vector(owners, std::mem_fn(&OwningOpRef<ModuleOp>::get));
+    releaseUnusedBlobs(context, modules);
+    passes.addInstrumentation(std::make_unique<BlobReleaser>(modules));
+    return passes.run(module);
+  }
+
   /// The model as primitives, or null.
   ModuleOp runFrontEnd(const ShapeChoice &choice) {
     ImportOptions import = options.import;
     import.dims = choice.dims;
     import.filesRead = &filesRead;
     progress.setStage("reading the model");
-    ModuleOp model = *owners.emplace_back(load(options, import, context));
+    ModuleOp model = *owners.emplace_back(load(options, std::move(import), context));
     if (!model)
       return {};
     report.setModel(model);
     progress.setStage("folding constants");
     PassManager frontEnd(&context);
     addFrontEnd(frontEnd);
-    if (failed(frontEnd.run(model)) || !findModel(model))
+    if (failed(runPasses(frontEnd, model)) || !findModel(model))
       return {};
     for (StringRef pair : options.state)
       if (failed(keepAsState(model, pair)))
@@ -156,14 +177,16 @@ private:
 
   /// Adds the model in kernel IR to the target's other shapes, and its constants to theirs.
   LogicalResult runBackEnd(ModuleOp model, const Target &target, SmallVector<ModuleOp> &shapes) {
-    ModuleOp module = *owners.emplace_back(model.clone());
+    // The last target takes the model itself, so that its weights are freed once they are packed.
+    bool isLast = &target == &options.targets.back();
+    ModuleOp module = isLast ? model : *owners.emplace_back(model.clone());
     if (!shapes.empty())
       copyWeights(shapes.back(), module);
     report.setTarget(target);
     progress.setStage("generating kernels for " + target.label());
     PassManager backEnd(&context);
     addBackEnd(backEnd, target, options.halfPrecision, tuning);
-    if (failed(backEnd.run(module)))
+    if (failed(runPasses(backEnd, module)))
       return failure();
     progress.setStage("building the code");
     if (options.statistics)

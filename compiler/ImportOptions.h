@@ -22,6 +22,8 @@ struct ImportOptions {
   bool taps = false;
   /// If set, gets the path of each other file that the model keeps its weights in.
   std::vector<std::string> *filesRead = nullptr;
+  /// If set, an importer that has copied the whole file calls this, so that its memory can go.
+  std::function<void()> doneWithFile;
 
   /// Checks that each name is among `inputs`, and is given at most one shape and one value.
   LogicalResult verifyNames(ArrayRef<std::string> inputs, Location loc) const;

@@ -1,4 +1,5 @@
 add_library(ingot_dialect STATIC
+  Blobs.cpp
   Registry.cpp
   Storage.cpp
   ingot/AxisOps.cpp

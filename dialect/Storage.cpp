@@ -1,9 +1,7 @@
 #include "dialect/Storage.h"
 
-#include "mlir/IR/AsmState.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
-#include "llvm/Support/xxhash.h"
 
 namespace ingot {
 
@@ -38,17 +36,6 @@ std::optional<int64_t> constantOf(Value integer) {
   if (!matchPattern(integer, m_ConstantInt(&number)))
     return std::nullopt;
   return number.getSExtValue();
-}
-
-ElementsAttr makeElements(RankedTensorType type, ArrayRef<char> bytes) {
-  constexpr int64_t longestInline = 64;
-  if (type.getNumElements() <= longestInline)
-    return DenseElementsAttr::getFromRawBuffer(type, bytes);
-  // A name made from the contents keeps the search for a free one short.
-  uint64_t hash = llvm::xxh3_64bits(llvm::arrayRefFromStringRef({bytes.data(), bytes.size()}));
-  return DenseResourceElementsAttr::get(
-      type, "b" + llvm::utohexstr(hash >> 32, /*LowerCase=*/true),
-      HeapAsmResourceBlob::allocateAndCopyWithAlign(bytes, alignof(int64_t)));
 }
 
 ElementBytes::ElementBytes(ElementsAttr elements) {

@@ -28,6 +28,19 @@ void fuseConversion(prim::MapOp conversion, int64_t mostBytes) {
     prim::fuse(producer, conversion, producer);
 }
 
+void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tuning) {
+  int64_t modelBytes = 0;
+  model.walk([&](prim::ConstantOp constant) { modelBytes += byteSize(constant); });
+  // Transformed weights are up to four times as many, which must not multiply a large model's size.
+  int64_t weightsLeft = 20 << 20;
+  for (Operation *op : prim::tensorOps(model)) {
+    auto contract = dyn_cast<prim::ContractOp>(op);
+    int64_t weights = contract ? product(shapeOf(prim::underlying(contract.getRhs()))) : 0;
+    if (contract && weights <= weightsLeft && useWinograd(contract, target, tuning, modelBytes))
+      weightsLeft -= weights;
+  }
+}
+
 struct PackPass : PassWrapper<PackPass, OperationPass<func::FuncOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PackPass)
 
@@ -45,11 +58,7 @@ struct PackPass : PassWrapper<PackPass, OperationPass<func::FuncOp>> {
       getOperation().emitError(toString(target.takeError()));
       return signalPassFailure();
     }
-    int64_t modelBytes = 0;
-    getOperation().walk([&](prim::ConstantOp constant) { modelBytes += byteSize(constant); });
-    for (Operation *op : prim::tensorOps(getOperation()))
-      if (auto contract = dyn_cast<prim::ContractOp>(op))
-        useWinograd(contract, *target, *tuning, modelBytes);
+    transformConvolutions(getOperation(), *target, *tuning);
 
     // Below this, memory is not worth an extra pass over a tensor.
     int64_t mostBytes = 256 << 10;

@@ -307,10 +307,10 @@ private:
 
 } // namespace
 
-void useWinograd(prim::ContractOp op, const Target &target, Tuning &tuning, int64_t modelBytes) {
+bool useWinograd(prim::ContractOp op, const Target &target, Tuning &tuning, int64_t modelBytes) {
   std::optional<ConvolutionSize> size = sizeOf(op);
   if (!size)
-    return;
+    return false;
   size->modelBytes = modelBytes;
   SmallVector<WinogradSchedule> schedules = winogradSchedules(target, *size);
   llvm::erase_if(schedules, [&](WinogradSchedule schedule) {
@@ -319,6 +319,7 @@ void useWinograd(prim::ContractOp op, const Target &target, Tuning &tuning, int6
   auto schedule = tuning.choose<WinogradSchedule>(op.getLoc(), size->text(), schedules);
   if (!schedule.isDirect())
     Rewriter(op, *size, schedule).run();
+  return !schedule.isDirect();
 }
 
 } // namespace ingot::cpu

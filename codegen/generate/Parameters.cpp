@@ -15,6 +15,15 @@ int64_t firstElement(const plan::Reference &reference) {
 /// More pointers than this do not stay in a CPU's registers.
 constexpr size_t mostPointers = 12;
 
+Value addParameter(func::FuncOp function, Type type, const Twine &name, bool readOnly,
+                   bool unaliased) {
+  unsigned position = function.getNumArguments();
+  (void)function.insertArgument(position, type,
+                                parameterAttributes(Builder(function), name, readOnly, unaliased),
+                                function.getLoc());
+  return function.getArgument(position);
+}
+
 class Binder {
 public:
   Binder(KernelCall &call, const plan::Launch &launch)
@@ -114,19 +123,15 @@ private:
 
 MemRefType bufferType(Type element) { return MemRefType::get({ShapedType::kDynamic}, element); }
 
-Value addParameter(func::FuncOp function, Type type, const Twine &name, bool readOnly,
-                   bool unaliased) {
-  Builder builder(function);
+DictionaryAttr parameterAttributes(Builder builder, const Twine &name, bool readOnly,
+                                   bool unaliased) {
   NamedAttrList attributes;
   attributes.set(program::name, builder.getStringAttr(name));
   if (readOnly)
     attributes.set(program::readOnly, builder.getUnitAttr());
   if (unaliased)
     attributes.set(program::unaliased, builder.getUnitAttr());
-  unsigned position = function.getNumArguments();
-  (void)function.insertArgument(position, type, attributes.getDictionary(function.getContext()),
-                                function.getLoc());
-  return function.getArgument(position);
+  return attributes.getDictionary(builder.getContext());
 }
 
 Problem bindParameters(KernelCall &call, const plan::Launch &launch, plan::Plan &plan) {

@@ -7,8 +7,8 @@ namespace ingot {
 
 MemRefType bufferType(Type element);
 
-Value addParameter(func::FuncOp function, Type type, const Twine &name, bool readOnly,
-                   bool unaliased);
+DictionaryAttr parameterAttributes(Builder builder, const Twine &name, bool readOnly,
+                                   bool unaliased);
 
 /// Adds a parameter to `call`'s function, and a buffer to `call`, for each tensor of `launch`.
 Problem bindParameters(KernelCall &call, const plan::Launch &launch, plan::Plan &plan);

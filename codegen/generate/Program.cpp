@@ -2,6 +2,7 @@
 
 #include "codegen/generate/Parameters.h"
 #include "codegen/generate/PlanAction.h"
+#include "dialect/Blobs.h"
 #include "dialect/Signature.h"
 #include "dialect/prim/Rewrite.h"
 
@@ -115,15 +116,24 @@ func::FuncOp ProgramBuilder::findOrAdd(func::FuncOp kernel, const Twine &name) {
 
 func::FuncOp ProgramBuilder::addFunctionOnSpaces(StringRef name) {
   func::FuncOp function = emptyFunction(UnknownLoc::get(module.getContext()), name);
-  Type bytes = bufferType(IntegerType::get(module.getContext(), 8));
-  addParameter(function, bytes, "weights", true, false);
-  addParameter(function, bytes, "state", false, false);
-  addParameter(function, bytes, "arena", false, false);
+  Builder builder(function);
+  SmallVector<DictionaryAttr> attributes;
+  auto add = [&](const Twine &space, bool readOnly) {
+    attributes.push_back(parameterAttributes(builder, space, readOnly, false));
+  };
+  add("weights", true);
+  add("state", false);
+  add("arena", false);
   for (size_t i = 0; i < interface.inputs.size(); ++i)
-    addParameter(function, bytes, "input" + Twine(i), true, false);
+    add("input" + Twine(i), true);
   for (size_t i = 0; i < interface.outputs.size(); ++i)
-    addParameter(function, bytes, "output" + Twine(i), false, false);
-  addParameter(function, bytes, "status", false, false);
+    add("output" + Twine(i), false);
+  add("status", false);
+  // All at once, since a context keeps each list of types and of attributes that it has seen.
+  SmallVector<Type> types(attributes.size(), bufferType(builder.getI8Type()));
+  function.front().addArguments(types, SmallVector<Location>(types.size(), function.getLoc()));
+  function.setType(builder.getFunctionType(types, {}));
+  function.setAllArgAttrs(attributes);
   module.push_back(function);
   return function;
 }
@@ -202,9 +212,9 @@ void ProgramBuilder::finish() {
   model.eraseBody();
   model.setPrivate();
   Builder builder(module);
-  ArrayRef<char> weights = plan.weights.bytes();
+  std::vector<char> weights = plan.weights.takeBytes();
   auto type = RankedTensorType::get({std::ssize(weights)}, builder.getI8Type());
-  module->setAttr(program::weights, makeElements(type, weights));
+  module->setAttr(program::weights, takeElements(type, std::move(weights)));
   if (module->hasAttr(program::shapes))
     module->setAttr(program::weightSizes, builder.getDenseI64ArrayAttr(plan.weights.sizes()));
   module->setAttr(program::arenaBytes, builder.getI64IntegerAttr(plan.arenaBytes));

@@ -67,16 +67,16 @@ public:
     auto cpu = text(target.cpu);
     auto inputs = tensors(interface.inputs);
     auto outputs = tensors(interface.outputs, module.lookupSymbol<func::FuncOp>(signature::entry));
-    ElementBytes weights(module->getAttrOfType<ElementsAttr>(program::weights));
+    uint32_t weights = addBlob(ElementBytes(module->getAttrOfType<ElementsAttr>(program::weights)));
     variants.push_back(format::CreateVariant(
-        builder, name, cpu, inputs, outputs, addBlob(weights.bytes()),
+        builder, name, cpu, inputs, outputs, weights,
         module->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt(),
         isNative ? format::Code::NativeCode : format::Code::OpenClCode, *code));
     return success();
   }
 
   std::string finish(const Interface &interface) {
-    uint32_t initialState = addBlob(interface.initialState());
+    uint32_t initialState = addBlob(ElementBytes(interface.initialState()));
     auto producer = text("Ingot " INGOT_VERSION);
     auto places = builder.CreateVectorOfStructs(std::vector<format::Blob>(blobs.size()));
     auto state = tensors(interface.state);
@@ -88,27 +88,35 @@ public:
     std::string file(reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize());
     size_t table = format::GetArtifact(builder.GetBufferPointer())->blobs()->Data() -
                    builder.GetBufferPointer();
+    size_t size = file.size() + sizeof(uint64_t);
+    for (const ElementBytes &blob : blobs)
+      size += blob.bytes().size() + bufferAlignment;
+    file.reserve(size);
     for (auto [i, blob] : llvm::enumerate(blobs)) {
       file.resize(llvm::alignTo(file.size(), bufferAlignment));
-      format::Blob place(file.size(), blob.size());
+      format::Blob place(file.size(), blob.bytes().size());
       std::memcpy(&file[table + i * sizeof(place)], &place, sizeof(place));
-      file += blob;
+      file.append(blob.bytes().data(), blob.bytes().size());
     }
     std::array<char, sizeof(uint64_t)> checksum{};
     llvm::support::endian::write64le(checksum.data(), llvm::xxHash64(file));
-    return file.append(checksum.data(), checksum.size());
+    file.append(checksum.data(), checksum.size());
+    return file;
   }
 
 private:
   Offset<flatbuffers::String> text(StringRef string) { return builder.CreateString(string.str()); }
 
-  uint32_t addBlob(ArrayRef<char> bytes) {
-    StringRef blob(bytes.data(), bytes.size());
-    auto known = llvm::find(blobs, blob);
-    if (known != blobs.end())
-      return known - blobs.begin();
-    blobs.emplace_back(blob);
+  uint32_t addBlob(ElementBytes blob) {
+    for (auto [i, known] : llvm::enumerate(blobs))
+      if (known.bytes() == blob.bytes())
+        return i;
+    blobs.push_back(std::move(blob));
     return blobs.size() - 1;
+  }
+
+  uint32_t addBlob(StringRef bytes) {
+    return addBlob(ElementBytes(std::vector<char>(bytes.begin(), bytes.end())));
   }
 
   /// For outputs, `model` says which are taps.
@@ -137,9 +145,8 @@ private:
     if (!toolchain.isPortable())
       features.assign(target.features.begin(), target.features.end());
     auto architecture = text(object->architecture);
-    return format::CreateNativeCode(builder, addBlob({object->bytes.data(), object->bytes.size()}),
-                                    INGOT_ABI_VERSION, architecture,
-                                    builder.CreateVectorOfStrings(features))
+    return format::CreateNativeCode(builder, addBlob(object->bytes), INGOT_ABI_VERSION,
+                                    architecture, builder.CreateVectorOfStrings(features))
         .Union();
   }
 
@@ -205,13 +212,13 @@ private:
         module.walk([](math::SqrtOp) { return WalkResult::interrupt(); }).wasInterrupted();
     auto plan = steps(module.lookupSymbol<func::FuncOp>(program::run).front(),
                       interfaceOf(module).inputs.size());
-    return format::CreateOpenClCode(builder, addBlob({source.data(), source.size()}), localBytes,
-                                    needsExactRoots, plan)
+    return format::CreateOpenClCode(builder, addBlob(source), localBytes, needsExactRoots, plan)
         .Union();
   }
 
   flatbuffers::FlatBufferBuilder builder;
-  std::vector<std::string> blobs;
+  /// The weights are borrowed from the modules.
+  std::vector<ElementBytes> blobs;
   std::vector<Offset<format::Variant>> variants;
   SymbolTableCollection symbols;
 };

@@ -31,12 +31,18 @@ public:
         known->condition += " || " + condition;
       return known->symbol;
     }
-    // With the hash in the source, a build system that knows nothing of .incbin sees new weights.
-    blobs.push_back({formatv("{0}_bytes_{1:x-16}", library, llvm::xxh3_64bits(bytes)), condition,
-                     all.size(), bytes.size()});
     all += bytes;
-    return blobs.back().symbol;
+    return addEntry(all.size() - bytes.size(), condition);
   }
+
+  /// As `add`, without a copy.
+  std::string addFirst(std::string bytes) {
+    all = std::move(bytes);
+    return addEntry(0, "1");
+  }
+
+  /// Makes room, since growing would hold two copies for a moment.
+  void reserve(size_t more) { all.reserve(all.size() + more); }
 
   Array describe(bool asArrays) const {
     Array described;
@@ -56,6 +62,15 @@ private:
     std::string symbol, condition;
     size_t offset, size;
   };
+
+  /// For the bytes from `offset` on.
+  std::string addEntry(size_t offset, const std::string &condition) {
+    StringRef bytes = StringRef(all).drop_front(offset);
+    // With the hash in the source, a build system that knows nothing of .incbin sees new weights.
+    blobs.push_back({formatv("{0}_bytes_{1:x-16}", library, llvm::xxh3_64bits(bytes)), condition,
+                     offset, bytes.size()});
+    return blobs.back().symbol;
+  }
 
   StringRef bytesOf(const Blob &blob) const {
     return StringRef(all).substr(blob.offset, blob.size);
@@ -130,8 +145,8 @@ private:
     FailureOr<std::string> artifact = buildArtifact(variants, toolchain);
     if (failed(artifact))
       return failure();
-    data["artifact"] = blobs.add({artifact->data(), artifact->size()});
     data["artifactBytes"] = std::to_string(artifact->size());
+    data["artifact"] = blobs.addFirst(std::move(*artifact));
     return success();
   }
 
@@ -160,6 +175,7 @@ private:
   }
 
   LogicalResult addKernels() {
+    std::vector<char> state = interfaceOf(variants.front()).initialState();
     Array levels;
     for (auto [i, target] : llvm::enumerate(targets)) {
       std::vector<ScopedVariant> scoped;
@@ -178,6 +194,7 @@ private:
       for (const std::string &source : *sources)
         addPart(target, condition, source);
       ElementBytes weights(shapesOf(i).front()->getAttrOfType<ElementsAttr>(program::weights));
+      blobs.reserve(weights.bytes().size() + state.size());
       levels.push_back(Object{{"target", target.label()},
                               {"condition", condition},
                               {"runnable", runnable(target)},
@@ -185,7 +202,6 @@ private:
                               {"scopes", std::move(scopes)}});
     }
     data["levels"] = std::move(levels);
-    std::vector<char> state = interfaceOf(variants.front()).initialState();
     if (llvm::any_of(state, [](char byte) { return byte != 0; }))
       data["initialState"] = blobs.add(state);
     else

@@ -1,3 +1,4 @@
+#include "codegen/plan/Occupancy.h"
 #include "codegen/plan/Plan.h"
 
 namespace ingot::plan {
@@ -8,8 +9,6 @@ struct Slot {
   size_t number = 0;
   int64_t first = 0, last = 0, bytes = 0, offset = 0;
   SmallVector<Buffer *, 1> buffers;
-
-  bool meets(const Slot &other) const { return first <= other.last && other.first <= last; }
 };
 
 class Lifetimes {
@@ -129,17 +128,12 @@ int64_t peakOf(ArrayRef<Slot> slots) {
 
 /// Puts each slot in turn at the lowest offset that is free for its lifetime. Returns the size.
 int64_t placeInOrder(MutableArrayRef<Slot> slots) {
-  int64_t size = 0;
-  for (auto [i, slot] : llvm::enumerate(slots)) {
-    SmallVector<std::pair<int64_t, int64_t>> taken;
-    for (const Slot &other : slots.take_front(i))
-      if (slot.meets(other))
-        taken.emplace_back(other.offset, other.offset + other.bytes);
-    llvm::sort(taken);
-    slot.offset = 0;
-    for (auto [begin, end] : taken)
-      if (slot.offset + slot.bytes > begin)
-        slot.offset = std::max(slot.offset, end);
+  int64_t size = 0, lastTime = 0;
+  for (const Slot &slot : slots)
+    lastTime = std::max(lastTime, slot.last);
+  Occupancy arena(lastTime);
+  for (Slot &slot : slots) {
+    slot.offset = arena.take(slot.first, slot.last, slot.bytes);
     size = std::max(size, slot.offset + slot.bytes);
   }
   return size;

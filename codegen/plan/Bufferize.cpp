@@ -118,10 +118,11 @@ private:
 
   Reference partOf(prim::ConcatOp concat, unsigned part) {
     Reference whole = places[concat].empty() ? homeOf(concat) : places[concat].front();
-    int64_t axis = concat.getAxis(), begin = 0;
-    for (Value before : concat.getParts().take_front(part))
-      begin += shapeOf(before)[axis];
-    whole.layout = whole.layout.sliced(axis, begin, shapeOf(concat.getParts()[part])[axis]);
+    int64_t axis = concat.getAxis();
+    Shape &begins = partBegins.try_emplace(concat, Shape{0}).first->second;
+    while (begins.size() <= part + 1)
+      begins.push_back(begins.back() + shapeOf(concat.getParts()[begins.size() - 1])[axis]);
+    whole.layout = whole.layout.sliced(axis, begins[part], begins[part + 1] - begins[part]);
     return whole;
   }
 
@@ -248,15 +249,29 @@ private:
   DenseSet<OpOperand *> granted;
   DenseSet<Operation *> copiedViews;
   DenseMap<Operation *, size_t> order;
+  /// Where along its axis each part of a concat begins, as far as has been asked.
+  DenseMap<Operation *, Shape> partBegins;
   /// How many scans enclose the block in hand.
   size_t depth = 0;
 };
+
+/// With some to spare, for the tables that a back end adds.
+int64_t roomForConstants(func::FuncOp function) {
+  int64_t bytes = 0;
+  DenseSet<Attribute> seen;
+  for (Operation *op : prim::tensorOps(function))
+    if (auto constant = dyn_cast<prim::ConstantOp>(op);
+        constant && seen.insert(constant.getValue()).second)
+      bytes += roundUp(byteSize(constant), bufferAlignment);
+  return bytes + bytes / 64;
+}
 
 } // namespace
 
 Plan bufferize(func::FuncOp function, Weights weights) {
   Plan plan;
   plan.weights = std::move(weights);
+  plan.weights.reserve(roomForConstants(function));
   Bufferizer(plan).run(function);
   return plan;
 }

@@ -76,7 +76,10 @@ class Weights {
 public:
   /// Returns the offset of these bytes.
   int64_t add(ArrayRef<char> bytes);
+  /// Makes room, since growing would hold two copies for a moment.
+  void reserve(int64_t more) { all.reserve(all.size() + more); }
   ArrayRef<char> bytes() const { return all; }
+  std::vector<char> takeBytes() { return std::move(all); }
   /// Of each constant, in order.
   ArrayRef<int64_t> sizes() const { return allSizes; }
 

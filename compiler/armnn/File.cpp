@@ -32,7 +32,7 @@ static LogicalResult damaged(Location loc, const Twine &fault) {
 
 std::optional<File> File::open(llvm::MemoryBufferRef contents, Location loc) {
   if (!isWellFormed(contents.getBuffer())) {
-    emitError(loc, "the Arm NN network is damaged or cut short");
+    emitError(loc, "the Arm NN network is damaged or cut short: download or export it again");
     return std::nullopt;
   }
   File file(contents.getBuffer());

@@ -4,6 +4,7 @@
 #include "compiler/evaluate/Evaluator.h"
 #include "compiler/transforms/Passes.h"
 #include "dialect/Signature.h"
+#include "dialect/prim/Rewrite.h"
 
 namespace ingot {
 namespace {
@@ -125,7 +126,11 @@ ElementsAttr evaluateOperators(Value tensor) {
   auto keeper = prim::YieldOp::create(place, tensor.getLoc(), twins.lookup(tensor));
   foldConstants(*scratch);
   Value result = keeper.getOperand(0);
-  return isConstant(result) ? evaluateConstant(result) : ElementsAttr();
+  // A view may repeat a few elements to any size.
+  constexpr int64_t longestRepeated = 1 << 24;
+  int64_t longest = std::max(longestRepeated, 2 * product(shapeOf(prim::underlying(result))));
+  bool isKnown = isConstant(result) && product(shapeOf(result)) <= longest;
+  return isKnown ? evaluateConstant(result) : ElementsAttr();
 }
 
 } // namespace ingot

@@ -1,6 +1,7 @@
 #include "compiler/evaluate/Evaluator.h"
 
 #include "compiler/evaluate/Body.h"
+#include "dialect/Blobs.h"
 #include "dialect/prim/Access.h"
 #include "dialect/prim/Rewrite.h"
 
@@ -96,7 +97,7 @@ public:
       write(reader.read(std::min(count, batch)));
   }
 
-  ElementsAttr finish() const { return makeElements(type, bytes); }
+  ElementsAttr finish() { return takeElements(type, std::move(bytes)); }
 
 private:
   RankedTensorType type;

@@ -2,8 +2,6 @@
 
 #include "compiler/decompose/Decompose.h"
 
-#include "mlir/IR/Verifier.h"
-
 namespace ingot {
 
 void OperatorBuilder::fail(const Twine &message) {
@@ -15,6 +13,16 @@ bool OperatorBuilder::require(bool holds, const Twine &need) {
   if (!holds)
     fail("needs " + need);
   return !hasFailed;
+}
+
+bool OperatorBuilder::requireTable(double count, int64_t &total) {
+  constexpr int64_t trifling = 1 << 12, longest = 1 << 24, mostInAll = 1 << 26;
+  if (!require(count >= 0 && count <= longest,
+               "a size that takes a table of at most " + Twine(longest) + " entries"))
+    return false;
+  total += count > trifling ? static_cast<int64_t>(count) : 0;
+  return require(total <= mostInAll,
+                 "the model's tables to have at most " + Twine(mostInAll) + " entries in all");
 }
 
 int64_t OperatorBuilder::axis(int64_t index, int64_t rank) {
@@ -56,7 +64,10 @@ static LogicalResult inferAndVerify(Operation *op) {
     return failure();
   for (auto [result, shape] : llvm::zip_equal(op->getResults(), *shapes))
     result.setType(RankedTensorType::get(shape, elementOf(result)));
-  return verify(op);
+  // `verify` would check a region's dominance too, in time that grows with the block around it.
+  OperationName name = op->getName();
+  return success(succeeded(name.verifyInvariants(op)) &&
+                 succeeded(name.verifyRegionInvariants(op)));
 }
 
 Values OperatorBuilder::finish(Operation *op, LogicalResult invariants) {

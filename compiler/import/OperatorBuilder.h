@@ -19,6 +19,9 @@ public:
   void setFailed() { hasFailed = true; }
   /// Fails unless `holds`. Returns whether all is well.
   bool require(bool holds, const Twine &need);
+  /// Fails unless a table of `count` entries may be worked out at compile time. `total` counts
+  /// the entries of the whole model.
+  bool requireTable(double count, int64_t &total);
 
   /// Resolves an axis that may count from the end. Gives 0 after an error.
   int64_t axis(int64_t index, int64_t rank);

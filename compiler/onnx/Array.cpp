@@ -1,5 +1,7 @@
 #include "compiler/onnx/Array.h"
 
+#include "compiler/onnx/Graph.h"
+
 #include <cmath>
 
 namespace ingot::onnx {
@@ -241,9 +243,7 @@ bool requireSizes(Node &node, ArrayRef<int64_t> numbers, StringRef role, int64_t
 }
 
 bool requireTable(Node &node, double count) {
-  constexpr int64_t most = 1 << 26;
-  return node.require(count >= 0 && count <= most,
-                      "a size that takes a table of at most " + Twine(most) + " entries");
+  return node.requireTable(count, node.graph.program.tableEntries);
 }
 
 void requireSinglePrecision(Node &node, StringRef attribute) {

@@ -1,6 +1,7 @@
 // If, Loop and Scan. What is known at compile time is decided then.
 #include "compiler/onnx/Control.h"
 
+#include "compiler/onnx/Graph.h"
 #include "compiler/onnx/Operators.h"
 
 namespace ingot::onnx {
@@ -127,7 +128,9 @@ public:
 
   void run() {
     constexpr int64_t longestShort = 16, longestUnrolled = 4096;
-    bool isShort = most && *most > 0 && *most <= longestShort;
+    // Short loops in each other multiply, so they leave half to those that have no other way.
+    bool isShort = most && *most > 0 && *most <= longestShort &&
+                   node.graph.program.repeatsLeft > Program::mostRepeats / 2;
     if (!isShort && llvm::all_of(carried, [](const Binding &b) { return b.tensor; }) && roll())
       return;
     while (!node.failed() && most != done && knownTruth(condition) != false) {

@@ -16,6 +16,11 @@ static std::string placeOf(const schema::Node &node, size_t index) {
          (node.name().empty() && !node.outputs().empty() ? node.outputs(0) : node.name()) + "'";
 }
 
+static InFlightDiagnostic tooDeep(Location loc) {
+  return emitError(loc, "nests graphs and functions more than ")
+         << Program::deepest << " deep, or a function calls itself";
+}
+
 std::string describeNode(const Nodes &nodes, int index) {
   return nodes[index].op() + " " + placeOf(nodes[index], index);
 }
@@ -47,6 +52,34 @@ LogicalResult Program::reportLacks() const {
     }
   }
   return lacks.report(UnknownLoc::get(builder.getContext()));
+}
+
+FailureOr<int64_t> Program::countNodes(const Nodes &nodes, int depth) {
+  if (auto known = counts.find(&nodes); known != counts.end())
+    return known->second;
+  int64_t count = nodes.size();
+  for (auto [index, node] : llvm::enumerate(nodes)) {
+    SmallVector<const Nodes *> inner;
+    if (const schema::Function *function = callee(node))
+      inner.push_back(&function->nodes());
+    for (const schema::Attribute &attribute : node.attributes())
+      if (attribute.has_graph())
+        inner.push_back(&attribute.graph().nodes());
+    auto loc = [&, i = index] {
+      return NameLoc::get(builder.getStringAttr(describeNode(nodes, i)));
+    };
+    for (const Nodes *list : inner) {
+      if (depth >= deepest)
+        return tooDeep(loc());
+      FailureOr<int64_t> more = countNodes(*list, depth + 1);
+      if (failed(more))
+        return failure();
+      count += *more;
+    }
+    if (count > mostNodes)
+      return emitError(loc(), "the model unfolds into more than a million nodes");
+  }
+  return counts[&nodes] = count;
 }
 
 Graph::Graph(Graph &outer, const Node *call, const schema::Function *function)
@@ -135,13 +168,10 @@ LogicalResult Graph::import(const schema::Node &proto) {
 }
 
 FailureOr<Bindings> Graph::run(const Nodes &nodes, ArrayRef<StringRef> outputs) {
-  constexpr int deepest = 64;
   ImplicitLocOpBuilder &builder = program.builder;
-  if (depth > deepest)
-    return builder.emitError("nests graphs and functions more than ") << deepest << " deep";
+  if (depth > Program::deepest)
+    return tooDeep(builder.getLoc());
   Order order(nodes, outputs);
-  if ((program.nodesLeft -= nodes.size()) < 0)
-    return builder.emitError("the model unfolds into more than a million nodes");
   needed = std::move(order.needed);
   Location outer = builder.getLoc();
   for (int i : order.nodes) {

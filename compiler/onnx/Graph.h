@@ -14,24 +14,32 @@ std::string describeNode(const Nodes &nodes, int index);
 
 /// What all of a model's graphs are imported into.
 struct Program {
+  static constexpr int64_t mostNodes = 1'000'000, mostRepeats = 50'000, deepest = 64;
+
   Program(const schema::Model &model, DataFiles files, Block &body, MLIRContext *context);
 
   /// The local function that a node calls, if any.
   const schema::Function *callee(const schema::Node &node) const;
   /// Reports, in one message, every operator in the model that cannot be imported.
   LogicalResult reportLacks() const;
+  /// How many nodes these stand for, with a function's counted at each call and a graph's once.
+  /// Fails past the limits, long before an import would reach them.
+  FailureOr<int64_t> countNodes(const Nodes &nodes, int depth = 0);
 
   const schema::Model &model;
   DataFiles files;
   Block &body;
   ImplicitLocOpBuilder builder;
-  /// How many more nodes may be imported. Functions and loops multiply those of the file.
-  int64_t nodesLeft = 1'000'000;
+  /// How many more nodes may be imported beyond those that `countNodes` knows of.
+  int64_t repeatsLeft = mostRepeats;
+  /// The entries of the tables that have been worked out.
+  int64_t tableEntries = 0;
   /// Those initialisers that have been read. They lie at the start of the body.
   DenseMap<std::pair<const schema::Tensor *, unsigned>, Value> constants;
 
 private:
   DenseMap<std::tuple<StringRef, StringRef, StringRef>, const schema::Function *> functions;
+  DenseMap<const Nodes *, int64_t> counts;
 };
 
 /// One import of the main graph, of a graph in an attribute, or of a function's body.

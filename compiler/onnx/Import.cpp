@@ -172,7 +172,8 @@ LogicalResult parse(StringRef bytes, schema::Model &model, Location loc) {
     return emitError(loc, "an ONNX file holds at most 2 GB: save the weights as external data");
   if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model.has_graph() ||
       model.opsets().empty())
-    return emitError(loc, "not an ONNX model, or one that is damaged or cut short");
+    return emitError(
+        loc, "not an ONNX model, or one that is damaged or cut short: download or export it again");
   if (model.graph().outputs().empty())
     return emitError(loc, "the model has no outputs");
   for (const schema::Port &output : model.graph().outputs())
@@ -215,11 +216,14 @@ OwningOpRef<ModuleOp> importOnnx(llvm::MemoryBufferRef file, MLIRContext &contex
   onnx::schema::Model proto;
   if (failed(onnx::parse(file.getBuffer(), proto, loc)))
     return {};
+  if (options.doneWithFile)
+    options.doneWithFile();
   ModelBuilder model(context, options);
   onnx::Program program(proto, {file.getBufferIdentifier(), options.filesRead}, model.body(),
                         &context);
   onnx::Graph graph(program);
-  if (failed(onnx::addInputs(graph, model, options)))
+  if (failed(program.countNodes(proto.graph().nodes())) ||
+      failed(onnx::addInputs(graph, model, options)))
     return {};
   FailureOr<onnx::Bindings> results = graph.run(proto.graph());
   if (failed(results) || failed(onnx::addOutputs(proto.graph(), *results, model, loc)))

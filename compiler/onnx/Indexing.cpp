@@ -82,7 +82,9 @@ Array scatterByComparing(const Array &x, const Array &indices, const Array &upda
   ArrayRef<int64_t> outer = shapeOf(x).take_front(depth);
   int64_t count = product(shapeOf(indices).drop_back()), rows = product(outer);
   int64_t inner = product(shapeOf(x).drop_front(depth));
-  requireTable(node, static_cast<double>(x.size() * count));
+  constexpr int64_t mostPairs = 1 << 26;
+  node.require(x.size() * count <= mostPairs,
+               "at most " + Twine(mostPairs) + " pairs of an element and an index");
   Array targets = x.with(node.move<GatherOp>(numbering(node, outer), indices, 0, 0));
   Array hits = equal(numbering(node, {rows, 1, 1}), targets.reshape({count, 1}));
   Array base = x.reshape({rows, 1, inner});

@@ -173,6 +173,17 @@ Bindings Node::inlineGraph(StringRef name, ArrayRef<Binding> arguments) {
   const schema::Attribute *found = attribute(name, Body, true);
   if (!found)
     return {};
+  // The model's size counts a graph once, and where it is written.
+  Program &program = graph.program;
+  bool isOwn = llvm::is_contained(llvm::make_pointer_range(proto.attributes()), found);
+  if (!isOwn || !inlined.insert(found).second) {
+    FailureOr<int64_t> count = program.countNodes(found->graph().nodes());
+    hasFailed = mlir::failed(count);
+    program.repeatsLeft -= count.value_or(0) + 1;
+    if (!require(program.repeatsLeft >= 0, "the model's loops to unroll into at most " +
+                                               Twine(Program::mostRepeats) + " nodes"))
+      return {};
+  }
   FailureOr<Bindings> results = graph.runNested(found->graph(), arguments);
   hasFailed = mlir::failed(results);
   return results.value_or(Bindings());

@@ -105,6 +105,7 @@ private:
   ElementsAttr needKnown(size_t i, StringRef role);
 
   Bindings inputs;
+  SmallPtrSet<const schema::Attribute *, 2> inlined;
 };
 
 } // namespace ingot::onnx

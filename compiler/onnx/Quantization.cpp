@@ -13,6 +13,16 @@ std::optional<double> commonValue(Node &node, Value tensor) {
   return !values.empty() && llvm::all_equal(values) ? std::optional(values[0]) : std::nullopt;
 }
 
+/// The specification lets a scale be negative, and exporters give weights that are all 0 a scale
+/// of 0. Nothing can be divided by that.
+void checkScales(Node &node, Value scales, bool divides) {
+  if (!scales || !scales.getDefiningOp<ConstantOp>())
+    return;
+  for (double scale : node.knownReals(scales))
+    if (!std::isfinite(scale) || (divides && scale == 0))
+      return node.fail("has a scale that is " + Twine(scale == 0 ? "0" : "not a finite number"));
+}
+
 /// Gives a scale or a zero point rank 0, or the rank of `tensor`.
 Value align(Node &node, Value parameter, Value tensor, int64_t axis, int64_t block = 0) {
   if (node.failed() || isSingle(parameter))
@@ -126,6 +136,7 @@ Value zeroOrDefault(Node &node, size_t place, Type storage) {
 }
 
 void importQuantizeLinear(Node &node) {
+  checkScales(node, node.input(1), /*divides=*/true);
   Type storage = node.intAttr("output_dtype", 0) ? node.typeAttr("output_dtype")
                                                  : node.builder.getIntegerType(8, false);
   auto aligned = [&](Value parameter) {
@@ -141,6 +152,7 @@ void importDequantizeLinear(Node &node) {
   auto aligned = [&](Value parameter) {
     return align(node, parameter, stored, node.intAttr("axis", 1), node.intAttr("block_size", 0));
   };
+  checkScales(node, node.input(1), /*divides=*/false);
   Value scale = aligned(node.input(1));
   if (node.intAttr("output_dtype", 0))
     scale = node.cast(scale, node.typeAttr("output_dtype"));
@@ -160,6 +172,7 @@ Quantized readQuantized(Node &node, size_t stored, size_t scale, size_t zero, in
   Value tensor = node.input(stored);
   if (!node.require(tensor && isPlainInteger(tensor), "integers as input " + Twine(stored)))
     return {};
+  checkScales(node, node.input(scale), /*divides=*/false);
   Value scales = align(node, node.input(scale) ? node.input(scale) : node.scalar(1), tensor, axis);
   Value zeros = align(node, zeroOrDefault(node, zero, elementOf(tensor)), tensor, axis);
   if (!node.failed())
@@ -201,6 +214,7 @@ Value quantize(Node &node, Value real, Value scale, Value zero) {
 void defineQuantized(Node &node, Value real, size_t first, Value like) {
   if (!node.require(node.input(first) && like, "a scale as input " + Twine(first)))
     return;
+  checkScales(node, node.input(first), /*divides=*/true);
   Value scale = node.reshape(node.input(first), {});
   Value zero = node.reshape(zeroOrDefault(node, first + 1, elementOf(like)), {});
   node.define(quantize(node, real, scale, zero));

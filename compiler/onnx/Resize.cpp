@@ -78,6 +78,8 @@ private:
   }
 
   void setSize(Axis &axis, double size) {
+    constexpr int64_t longest = 1 << 22;
+    node.require(size <= longest, "a size of at most " + Twine(longest));
     axis.to = requireTable(node, size) ? static_cast<int64_t>(size) : 0;
   }
 

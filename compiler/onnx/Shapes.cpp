@@ -136,9 +136,9 @@ double countSteps(Node &node) {
 
 void importRange(Node &node) {
   double count = countSteps(node);
-  if (!node.require(std::isfinite(count), "a finite range and a step that is not 0") ||
-      !requireTable(node, count = std::max(count, 0.0)))
+  if (!node.require(std::isfinite(count), "a finite range and a step that is not 0"))
     return;
+  count = std::clamp(count, 0.0, 0x1p62);
   Array start = operand(node).widened().reshape({}), step = operand(node, 2).widened().reshape({});
   Array steps = counting(node, static_cast<int64_t>(count)).castLike(start);
   node.define((start + steps * step).castLike(operand(node)));

@@ -15,7 +15,7 @@ static LogicalResult verifyStructure(StringRef bytes, Location loc) {
   size_t size = std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
   flatbuffers::Verifier verifier(bytes.bytes_begin(), size, mostDepth, size);
   if (!schema::VerifyModelBuffer(verifier))
-    return emitError(loc, "the TFLite model is damaged or cut short");
+    return emitError(loc, "the TFLite model is damaged or cut short: download or export it again");
   return success();
 }
 
@@ -84,7 +84,8 @@ LogicalResult File::verifyIndices(Location loc) const {
     return emitError(loc, "the model has no subgraph");
   for (const schema::Buffer *buffer : list(root->buffers()))
     if (!holds(buffer->offset(), buffer->size()))
-      return emitError(loc, "the model is cut short: a buffer lies beyond the end of the file");
+      return emitError(loc, "the model is cut short: a buffer lies beyond the end of the file. "
+                            "Download or export it again");
   for (const schema::Subgraph *graph : *root->subgraphs())
     if (failed(verifyIndices(*graph, loc)))
       return failure();

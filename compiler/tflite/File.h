@@ -29,6 +29,7 @@ public:
                                   Location loc);
 
   const schema::Model &model() const { return *root; }
+  int64_t size() const { return std::ssize(bytes); }
   uint32_t mainIndex() const { return chosen ? chosen->subgraph() : 0; }
   const schema::Subgraph &main() const { return *root->subgraphs()->Get(mainIndex()); }
   /// What names the main subgraph's inputs and outputs, or null.

@@ -34,6 +34,8 @@ struct Program {
   SmallVector<State> states;
   /// Resource variables' indices in `states`, by container and name.
   llvm::StringMap<size_t> resources;
+  /// The entries of the tables that have been worked out.
+  int64_t tableEntries = 0;
 };
 
 class Graph {

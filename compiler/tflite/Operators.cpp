@@ -114,6 +114,26 @@ LogicalResult verifyUnfoldedSize(const File &file, Location loc) {
   return success();
 }
 
+/// Sparse constants are made dense, and one that holds only zeros can claim any size.
+LogicalResult verifyDenseSize(const File &file, Location loc) {
+  constexpr int64_t least = 1 << 25, mostGrowth = 32;
+  int64_t most = least + mostGrowth * file.size(), total = 0;
+  for (uint32_t g : file.reachable()) {
+    for (const schema::Tensor *tensor : list(file.model().subgraphs()->Get(g)->tensors())) {
+      if (!tensor->sparsity())
+        continue;
+      Shape shape = toShape(tensor->shape());
+      auto error = [&] { return emitError(loc) << "tensor '" << text(tensor->name()) << "' "; };
+      if (failed(verifyLimits(shape, error)))
+        return failure();
+      if ((total += product(shape)) > most)
+        return error() << "brings the sparse constants to " << total
+                       << " elements, and the limit for a file of this size is " << most;
+    }
+  }
+  return success();
+}
+
 } // namespace
 
 const Entry *findEntry(const File &file, const schema::Operator &op) {
@@ -122,7 +142,7 @@ const Entry *findEntry(const File &file, const schema::Operator &op) {
 }
 
 LogicalResult verifySupported(const File &file, Location loc) {
-  if (failed(verifyUnfoldedSize(file, loc)))
+  if (failed(verifyUnfoldedSize(file, loc)) || failed(verifyDenseSize(file, loc)))
     return failure();
   Lacks lacks;
   for (uint32_t g : file.reachable()) {

@@ -62,13 +62,12 @@ void importZerosLike(Node &node) {
 /// Floats are added up one step after another, as LiteRT does.
 template <typename T>
 void defineRange(Node &node, ArrayRef<ElementsAttr> operands) {
-  constexpr int64_t longest = 1 << 26;
   auto number = [&](size_t i) { return ElementBytes(operands[i]).at<T>(0); };
   using Real = std::conditional_t<std::is_integral_v<T>, long double, T>;
   T start = number(0), step = number(2);
   Real count = std::ceil((static_cast<Real>(number(1)) - start) / step);
-  if (!node.require(count >= 0 && count <= longest,
-                    "to reach its limit in at most " + Twine(longest) + " steps"))
+  if (!node.require(count >= 0, "a step that leads to its limit") ||
+      !node.requireTable(static_cast<double>(count), node.graph.program.tableEntries))
     return;
   std::vector<T> values(static_cast<size_t>(count), start);
   for (size_t i = 1; i < values.size(); ++i)

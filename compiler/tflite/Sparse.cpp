@@ -78,6 +78,9 @@ std::optional<Shape> descend(const Shape &parents, const schema::Level &level, A
 
 std::optional<std::vector<char>> densify(const schema::Sparsity &sparsity, ArrayRef<int64_t> shape,
                                          int64_t width, ArrayRef<char> data) {
+  // The other axes could have any number of nodes.
+  if (product(shape) == 0)
+    return std::vector<char>();
   std::optional<SmallVector<Axis>> axes = axesOf(sparsity, shape);
   std::optional<Shape> offsets = Shape{0};
   for (uint32_t i = 0; axes && offsets && i < axes->size(); ++i)

@@ -1,34 +1,35 @@
 #include "compiler/evaluate/Evaluator.h"
+#include "compiler/transforms/FoldBudget.h"
 #include "compiler/transforms/Passes.h"
+#include "dialect/Blobs.h"
 #include "dialect/prim/Access.h"
 #include "dialect/prim/PrimBuilder.h"
 #include "dialect/prim/Rewrite.h"
 
-#include "mlir/IR/DialectResourceBlobManager.h"
-
 namespace ingot {
 namespace {
 
-/// A small model may tile a constant to any size. Such a result is left for run time.
-bool isWorthFolding(ValueRange operands, ValueRange results) {
-  constexpr int64_t alwaysFolded = 1 << 20, mostGrowth = 64, mostGrown = 40 << 20;
-  int64_t stored = 0;
-  for (Value operand : operands)
-    stored += product(shapeOf(prim::underlying(operand)));
-  // One result feeds the next, so a large one may only grow by what packing pads it with.
-  int64_t limit = std::min(stored * mostGrowth, std::max(mostGrown, stored + stored / 4));
-  return product(shapeOf(results.front())) <= std::max(alwaysFolded, limit);
+/// Roughly how many elements the evaluator reads or writes for one operand.
+int64_t stepsOf(Operation *op) {
+  bool reduces = isa<prim::ReduceOp, prim::ContractOp>(op);
+  return product(shapeOf(reduces ? op->getOperand(0) : op->getResult(0)));
 }
 
 class Folder {
 public:
+  explicit Folder(Operation *function) : budget(function) {}
+
   /// May erase `op` and what comes before it.
   void fold(Operation *op) {
-    if (op->use_empty() || !llvm::all_of(op->getOperands(), isConstant))
+    if (op->use_empty() || isa<prim::ConstantOp, prim::ScanOp>(op))
       return;
+    // Or each link in a chain of views would follow it to its start.
+    auto isKnown = [&](Value operand) { return !unknown.contains(operand) && isConstant(operand); };
+    if (!llvm::all_of(op->getOperands(), isKnown))
+      return unknown.insert_range(op->getResults());
     if (prim::isView(op))
       return foldCopiedView(op->getResult(0));
-    if (isWorthFolding(op->getOperands(), op->getResults()) && canEvaluate(op))
+    if (budget.allows(op->getOperands(), op->getResults(), stepsOf(op)) && canEvaluate(op))
       replace(op, evaluate(op));
   }
 
@@ -36,28 +37,46 @@ private:
   /// Evaluates a view of a constant that would otherwise be copied in each run.
   void foldCopiedView(Value view) {
     Value root = prim::resolve(view).root;
-    if (prim::isView(root.getDefiningOp()) && isWorthFolding(root, root))
+    if (prim::isView(root.getDefiningOp()) && budget.allows(root, root, product(shapeOf(root))))
       replace(root.getDefiningOp(), evaluateConstant(root));
   }
 
   void replace(Operation *op, ArrayRef<ElementsAttr> results) {
     prim::PrimBuilder builder(op);
-    for (auto [result, elements] : llvm::zip_equal(op->getResults(), results)) {
-      Value constant = builder.constant(elements);
-      result.replaceAllUsesWith(constant);
-      made.insert(constant.getDefiningOp());
+    for (auto [result, fresh] : llvm::zip_equal(op->getResults(), results)) {
+      ElementsAttr elements = keepOnce(fresh);
+      budget.addUser(elements);
+      result.replaceAllUsesWith(builder.constant(elements));
     }
     eraseWithOperands(op);
   }
 
-  /// A context keeps a blob for ever. Those made here have no other owner, so their memory is given
-  /// back; otherwise each step from the stored weights to the packed ones would keep a copy.
+  /// Each step of an unrolled recurrence packs the same weights.
+  ElementsAttr keepOnce(ElementsAttr fresh) {
+    if (!isa<DenseResourceElementsAttr>(fresh))
+      return fresh;
+    auto [known, isNew] = made.try_emplace(contentsOf(fresh), fresh);
+    if (!isNew)
+      releaseElements(fresh);
+    return known->second;
+  }
+
+  /// The blobs that were made here have no other owner, so their memory is given back at once.
+  void eraseConstant(ElementsAttr elements) {
+    if (!budget.removeUser(elements) || !isa<DenseResourceElementsAttr>(elements))
+      return;
+    if (auto known = made.find(contentsOf(elements));
+        known != made.end() && known->second == elements) {
+      made.erase(known);
+      releaseElements(elements);
+    }
+  }
+
   void eraseWithOperands(Operation *first) {
     for (SmallVector<Operation *> dead{first}; !dead.empty();) {
       Operation *op = dead.pop_back_val();
-      if (made.erase(op))
-        if (auto blob = dyn_cast<DenseResourceElementsAttr>(cast<prim::ConstantOp>(op).getValue()))
-          blob.getRawHandle().getResource()->setBlob({});
+      if (auto constant = dyn_cast<prim::ConstantOp>(op))
+        eraseConstant(constant.getValue());
       for (OpOperand &use : op->getOpOperands()) {
         Operation *source = use.get().getDefiningOp();
         use.drop();
@@ -68,7 +87,16 @@ private:
     }
   }
 
-  DenseSet<Operation *> made;
+  using Contents = std::pair<Type, StringRef>;
+
+  static Contents contentsOf(ElementsAttr blob) {
+    ArrayRef<char> bytes = cast<DenseResourceElementsAttr>(blob).getData();
+    return {blob.getType(), {bytes.data(), bytes.size()}};
+  }
+
+  FoldBudget budget;
+  DenseSet<Value> unknown;
+  DenseMap<Contents, ElementsAttr> made;
 };
 
 struct FoldPass : PassWrapper<FoldPass, OperationPass<func::FuncOp>> {
@@ -83,7 +111,7 @@ struct FoldPass : PassWrapper<FoldPass, OperationPass<func::FuncOp>> {
 
 void foldConstants(Operation *function) {
   prim::eraseDeadOps(function);
-  Folder folder;
+  Folder folder(function);
   for (Operation *op : prim::tensorOps(function))
     folder.fold(op);
   prim::eraseDeadOps(function);

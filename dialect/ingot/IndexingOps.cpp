@@ -81,6 +81,9 @@ FailureOr<Shapes> ResizeOp::inferShapes() {
   ArrayRef<int64_t> shape = shapeOf(getInput());
   if (getSize().size() != 2 || shape[1] * shape[2] == 0)
     return emitOpError("cannot resize ") << describe(shape) << " to " << describe(getSize());
+  // Each row and each column has an entry in a table.
+  if (constexpr int64_t longest = 1 << 22; *llvm::max_element(getSize()) > longest)
+    return emitOpError("needs a size of at most ") << longest << ", not " << describe(getSize());
   if (getInterpolation() == Interpolation::Bilinear) {
     if (getAlignCorners() && getHalfPixel())
       return emitOpError("cannot interpolate with both aligned corners and half-pixel centres");

@@ -22,7 +22,7 @@ MAY_INCLUDE = {
     "runtime/include": (),
 }
 C_HEADERS = (
-    "dlfcn fcntl math pthread sched semaphore spawn std(def|int|lib) string unistd sys/\\w+ "
+    "dlfcn fcntl malloc math pthread sched semaphore spawn std(def|int|lib) string unistd sys/\\w+ "
     "arm_neon cpuid \\w*intrin"
 )
 C_LIBRARIES = r"lib(c|m|dl|pthread|gcc_s|stdc\+\+)\.so|ld-linux"

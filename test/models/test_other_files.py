@@ -30,7 +30,9 @@ POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n"
 FILES = [
     ("empty.tflite", b"", "is empty"),
     ("empty.mlir", b"", "is empty"),
-    ("cut.tflite", calling("ABS")[:-40], "cut short"),
+    ("cut.tflite", calling("ABS")[:-40], "cut short: download"),
+    ("cut.onnx", b"\x08\x0a\x3a\x40graph", "cut short: download"),
+    ("cut.armnn", b"\x10\0\0\0ARMN", "cut short: download"),
     ("pointer.tflite", POINTER, "git lfs pull"),
     ("pointer.onnx", POINTER, "git lfs pull"),
     ("pointer.armnn", POINTER, "git lfs pull"),

@@ -46,7 +46,11 @@ static void readTuning(std::string_view bytes) {
   if (!tuning)
     return llvm::consumeError(tuning.takeError());
   tuning->setTarget("opencl");
-  tuning->choose<Schedule>(UnknownLoc::get(&context), "product 8", {{"direct"}, {"tiled 4"}});
+  auto read = [](ArrayRef<int64_t> numbers) {
+    return numbers.empty() ? std::nullopt
+                           : std::optional(Schedule{"tiled " + std::to_string(numbers.back())});
+  };
+  tuning->choose<Schedule>(UnknownLoc::get(&context), "product 8", {{"direct"}, {"tiled 4"}}, read);
   if (!llvm::all_of(tuning->skippedEntries(), [](StringRef m) { return llvm::json::isUTF8(m); }))
     std::abort();
   llvm::cantFail(llvm::json::parse(tuning->decisionsAsJson()));

@@ -104,7 +104,8 @@ inline void mutateMessage(std::string &bytes, Random &random) {
   if (fields.empty()) {
     const size_t size = bytes.size();
     bytes.resize(size + 8);
-    return bytes.resize(LLVMFuzzerMutate(reinterpret_cast<uint8_t *>(bytes.data()), size, size + 8));
+    return bytes.resize(
+        LLVMFuzzerMutate(reinterpret_cast<uint8_t *>(bytes.data()), size, size + 8));
   }
   // The longer of two has more fields inside.
   auto pick = [&] { return fields.begin() + static_cast<ptrdiff_t>(random() % fields.size()); };
