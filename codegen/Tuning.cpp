@@ -29,7 +29,8 @@ llvm::Expected<Tuning> Tuning::parse(StringRef text) {
   Tuning tuning;
   bool hasHeader = false;
   int64_t number = 0;
-  for (StringRef whole : llvm::split(text, '\n')) {
+  // Were a lone carriage return no line's end, the first comment would hide every entry.
+  for (StringRef whole : llvm::split(text, text.contains('\n') ? '\n' : '\r')) {
     StringRef line = whole.split('#').first.trim();
     ++number;
     if (line.empty())

@@ -103,13 +103,14 @@ def test_a_gpu_tile_is_taken(tools):
     assert (tools.folder / "model.ingot").read_text() != before
 
 
-def test_a_file_saved_on_windows(tools):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_a_file_saved_on_another_system(tools, end):
     write_model(tools)
     tools.compile(*LIST, "--emit=dot")
     first = decisions(tools)[0]
     line = entry(first, first["candidates"][1]).replace(" ", " \t")
     text = f"\ufeff# tuned\r\n\r\ningot-tuning 1\r\n {line} # faster\r\n"
-    (tools.folder / "tuning.txt").write_bytes(text.encode())
+    (tools.folder / "tuning.txt").write_bytes(text.replace("\r\n", end).encode())
     assert tools.compile(*READ, "--emit=dot") == ""
     assert decisions(tools)[0]["chosen"] == first["candidates"][1]
 
