@@ -62,6 +62,7 @@ add_library(ingot_codegen STATIC
   package/Janitor.cpp
   package/Library.cpp
   package/Sources.cpp
+  package/Steps.cpp
   package/Subprocess.cpp
   package/Toolchain.cpp
   plan/Arena.cpp

@@ -1,11 +1,13 @@
 add_library(ingot_compiler STATIC
   Compile.cpp
   ImportOptions.cpp
+  Load.cpp
   Outputs.cpp
   Pipeline.cpp
   Progress.cpp
   Shapes.cpp
   State.cpp
+  Statistics.cpp
   armnn/Elementwise.cpp
   armnn/File.cpp
   armnn/Import.cpp

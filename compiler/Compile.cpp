@@ -1,101 +1,23 @@
 #include "compiler/Compile.h"
 
 #include "codegen/generate/Program.h"
+#include "compiler/Load.h"
 #include "compiler/Outputs.h"
 #include "compiler/Pipeline.h"
 #include "compiler/Progress.h"
 #include "compiler/Shapes.h"
 #include "compiler/State.h"
-#include "compiler/armnn/Import.h"
-#include "compiler/import/OtherFiles.h"
-#include "compiler/onnx/Import.h"
+#include "compiler/Statistics.h"
 #include "compiler/report/Report.h"
-#include "compiler/tflite/Import.h"
 #include "dialect/Blobs.h"
-#include "dialect/prim/PrimOps.h"
 
-#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassInstrumentation.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Format.h"
-#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace ingot {
 namespace {
 
 InFlightDiagnostic error(MLIRContext &context) { return emitError(UnknownLoc::get(&context)); }
-
-OwningOpRef<ModuleOp> load(const CompileOptions &options, ImportOptions import,
-                           MLIRContext &context) {
-  bool isText = StringRef(options.model).ends_with(".mlir");
-  auto file = llvm::MemoryBuffer::getFile(options.model, false, /*RequiresNullTerminator=*/isText);
-  if (!file) {
-    error(context) << "cannot read '" << options.model << "': " << file.getError().message()
-                   << (llvm::sys::fs::is_directory(options.model) ? StringRef(folderAdvice) : "");
-    return {};
-  }
-  // A fault that belongs to no operator is the file's.
-  ScopedDiagnosticHandler nameFile(&context, [&](Diagnostic &diagnostic) {
-    if (diagnostic.getSeverity() != DiagnosticSeverity::Error ||
-        !isa<UnknownLoc>(diagnostic.getLocation()))
-      return failure();
-    emitError(NameLoc::get(StringAttr::get(&context, options.model)), diagnostic.str());
-    return success();
-  });
-  if (std::string kind = explainOtherFile(**file); !kind.empty()) {
-    error(context) << kind;
-    return {};
-  }
-  import.doneWithFile = [&] { file->reset(); };
-  if (isOnnx(**file))
-    return importOnnx({(*file)->getBuffer(), options.model}, context, import);
-  if (!isText)
-    return (isArmnn(**file) ? importArmnn : importTflite)(**file, context, import);
-  if (!import.inputShapes.empty() || !import.inputValues.empty()) {
-    error(context)
-        << "--input-shape and --input-value do not apply to a .mlir model: edit its text";
-    return {};
-  }
-  if (!import.signature.empty()) {
-    error(context) << "a .mlir model has no signatures: its entry is @main";
-    return {};
-  }
-  if (options.import.taps) {
-    error(context) << "--taps does not apply to a .mlir model: return the tensors that you want";
-    return {};
-  }
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*file), {});
-  return parseSourceFile<ModuleOp>(sources, &context);
-}
-
-/// Those of one run, before a back end rewrites products. A loop with a condition is one round.
-void printMultiplyAdds(ModuleOp model, raw_ostream &out) {
-  double floats = 0, integers = 0;
-  model.walk([&](prim::ContractOp contract) {
-    double count = 1;
-    for (int64_t extent : contract.getLhs().getType().getShape())
-      count *= static_cast<double>(extent);
-    for (auto loop = contract->getParentOfType<prim::ScanOp>(); loop;
-         loop = loop->getParentOfType<prim::ScanOp>())
-      count *= static_cast<double>(loop.getSteps().value_or(1));
-    (contract.getInit().getType().getElementType().isF32() ? floats : integers) += count;
-  });
-  out << llvm::format("multiply-adds: %.0f float, %.0f integer\n", floats, integers);
-}
-
-void printStatistics(ModuleOp module, const Target &target, raw_ostream &out) {
-  int64_t launches = 0;
-  module.walk([&](kernel::LaunchOp op) { launches += op->hasAttr(program::backward) ? 0 : 1; });
-  auto bytes = [&](StringRef name) { return module->getAttrOfType<IntegerAttr>(name).getInt(); };
-  out << target.name() << (target.cpu.empty() ? "" : " ") << target.cpu;
-  if (auto shapes = module->getAttrOfType<StringAttr>(program::shapes))
-    out << " " << shapes.getValue();
-  out << ": " << launches << " kernel calls, weights "
-      << module->getAttrOfType<ElementsAttr>(program::weights).getNumElements() << " bytes, arena "
-      << bytes(program::arenaBytes) << " bytes, most alive at once " << bytes(program::peakBytes)
-      << " bytes\n";
-}
 
 /// Frees the constants that a pass has replaced.
 struct BlobReleaser : PassInstrumentation {
@@ -158,7 +80,7 @@ private:
     import.dims = choice.dims;
     import.filesRead = &filesRead;
     progress.setStage("reading the model");
-    ModuleOp model = *owners.emplace_back(load(options, std::move(import), context));
+    ModuleOp model = *owners.emplace_back(loadModel(options.model, std::move(import), context));
     if (!model)
       return {};
     report.setModel(model);

@@ -2,12 +2,12 @@
 #include "codegen/generate/Program.h"
 #include "codegen/package/Package.h"
 #include "codegen/package/Sources.h"
+#include "codegen/package/Steps.h"
 #include "codegen/print/Languages.h"
 #include "dialect/Signature.h"
 #include "runtime/include/ingot/abi.h"
 
 #include "artifact_generated.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
 
@@ -150,53 +150,6 @@ private:
         .Union();
   }
 
-  /// `@run` takes the weights, the state, the arena, the inputs, the outputs and the status.
-  static format::Argument argument(Value space, unsigned inputs) {
-    constexpr auto firstInput = static_cast<unsigned>(format::Space::Input);
-    unsigned position = cast<BlockArgument>(space).getArgNumber();
-    if (position + 1 == space.getParentBlock()->getNumArguments())
-      return {format::Space::Status, 0};
-    if (position < firstInput)
-
-      return {static_cast<format::Space>(position), 0};
-    if (position < firstInput + inputs)
-      return {format::Space::Input, position - firstInput};
-    return {format::Space::Output, position - firstInput - inputs};
-  }
-
-  Offset<format::Launch> launch(kernel::LaunchOp op, unsigned inputs) {
-    std::vector<format::Argument> arguments;
-    for (Value space : op.getBuffers())
-      arguments.push_back(argument(space, inputs));
-    Operation *kernel = symbols.lookupNearestSymbolFrom(op, op.getKernelAttr());
-    auto name = text(op.getKernel());
-    auto operators = text(op.getOperators());
-    return format::CreateLaunch(
-        builder, name, builder.CreateVectorOfStructs(arguments), op.getTasks(),
-        kernel->getAttrOfType<IntegerAttr>(program::groupSize).getInt(), operators);
-  }
-
-  Offset<flatbuffers::Vector<Offset<format::Step>>> steps(Block &block, unsigned inputs) {
-    std::vector<Offset<format::Step>> all;
-    for (Operation &op : block) {
-      if (auto single = dyn_cast<kernel::LaunchOp>(op)) {
-        all.push_back(
-            format::CreateStep(builder, format::Action::Launch, launch(single, inputs).Union()));
-      } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
-        auto repeat =
-            format::CreateRepeat(builder, getConstantIntValue(loop.getUpperBound()).value(),
-                                 steps(*loop.getBody(), inputs));
-        all.push_back(format::CreateStep(builder, format::Action::Repeat, repeat.Union()));
-      } else if (auto open = dyn_cast<kernel::WhileOp>(op)) {
-        auto flag = open.getFlag().getDefiningOp<kernel::ViewOp>();
-        auto repeat = format::CreateRepeat(builder, 1, steps(*open.getBody(), inputs),
-                                           getConstantIntValue(flag.getOffset()).value());
-        all.push_back(format::CreateStep(builder, format::Action::Repeat, repeat.Union()));
-      }
-    }
-    return builder.CreateVector(all);
-  }
-
   FailureOr<Offset<void>> openClCode(ModuleOp module) {
     std::string source;
     llvm::raw_string_ostream out(source);
@@ -210,8 +163,7 @@ private:
     bool needsExactRoots =
         feedsIntegersFromFloats(module) &&
         module.walk([](math::SqrtOp) { return WalkResult::interrupt(); }).wasInterrupted();
-    auto plan = steps(module.lookupSymbol<func::FuncOp>(program::run).front(),
-                      interfaceOf(module).inputs.size());
+    auto plan = writeSteps(module, builder);
     return format::CreateOpenClCode(builder, addBlob(source), localBytes, needsExactRoots, plan)
         .Union();
   }
@@ -220,7 +172,6 @@ private:
   /// The weights are borrowed from the modules.
   std::vector<ElementBytes> blobs;
   std::vector<Offset<format::Variant>> variants;
-  SymbolTableCollection symbols;
 };
 
 } // namespace

@@ -1,0 +1,74 @@
+#include "codegen/package/Steps.h"
+
+#include "codegen/generate/Program.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+namespace ingot {
+namespace {
+
+using flatbuffers::Offset;
+
+class StepWriter {
+public:
+  StepWriter(flatbuffers::FlatBufferBuilder &builder, unsigned inputs)
+      : builder(builder), inputs(inputs) {}
+
+  StoredSteps steps(Block &block) {
+    std::vector<Offset<format::Step>> all;
+    for (Operation &op : block) {
+      if (auto single = dyn_cast<kernel::LaunchOp>(op)) {
+        all.push_back(format::CreateStep(builder, format::Action::Launch, launch(single).Union()));
+      } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
+        auto repeat = format::CreateRepeat(
+            builder, getConstantIntValue(loop.getUpperBound()).value(), steps(*loop.getBody()));
+        all.push_back(format::CreateStep(builder, format::Action::Repeat, repeat.Union()));
+      } else if (auto open = dyn_cast<kernel::WhileOp>(op)) {
+        auto flag = open.getFlag().getDefiningOp<kernel::ViewOp>();
+        auto repeat = format::CreateRepeat(builder, 1, steps(*open.getBody()),
+                                           getConstantIntValue(flag.getOffset()).value());
+        all.push_back(format::CreateStep(builder, format::Action::Repeat, repeat.Union()));
+      }
+    }
+    return builder.CreateVector(all);
+  }
+
+private:
+  /// `@run` takes the weights, the state, the arena, the inputs, the outputs and the status.
+  format::Argument argument(Value space) const {
+    constexpr auto firstInput = static_cast<unsigned>(format::Space::Input);
+    unsigned position = cast<BlockArgument>(space).getArgNumber();
+    if (position + 1 == space.getParentBlock()->getNumArguments())
+      return {format::Space::Status, 0};
+    if (position < firstInput)
+      return {static_cast<format::Space>(position), 0};
+    if (position < firstInput + inputs)
+      return {format::Space::Input, position - firstInput};
+    return {format::Space::Output, position - firstInput - inputs};
+  }
+
+  Offset<format::Launch> launch(kernel::LaunchOp op) {
+    std::vector<format::Argument> arguments;
+    for (Value space : op.getBuffers())
+      arguments.push_back(argument(space));
+    Operation *kernel = symbols.lookupNearestSymbolFrom(op, op.getKernelAttr());
+    auto name = builder.CreateString(op.getKernel().str());
+    auto operators = builder.CreateString(op.getOperators().str());
+    return format::CreateLaunch(
+        builder, name, builder.CreateVectorOfStructs(arguments), op.getTasks(),
+        kernel->getAttrOfType<IntegerAttr>(program::groupSize).getInt(), operators);
+  }
+
+  flatbuffers::FlatBufferBuilder &builder;
+  unsigned inputs;
+  SymbolTableCollection symbols;
+};
+
+} // namespace
+
+StoredSteps writeSteps(ModuleOp module, flatbuffers::FlatBufferBuilder &builder) {
+  return StepWriter(builder, interfaceOf(module).inputs.size())
+      .steps(module.lookupSymbol<func::FuncOp>(program::run).front());
+}
+
+} // namespace ingot

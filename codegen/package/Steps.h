@@ -1,0 +1,15 @@
+#pragma once
+
+#include "dialect/Support.h"
+
+#include "artifact_generated.h"
+#include "mlir/IR/BuiltinOps.h"
+
+namespace ingot {
+
+using StoredSteps = flatbuffers::Offset<flatbuffers::Vector<flatbuffers::Offset<format::Step>>>;
+
+/// Stores `@run` of a module for OpenCL as the launches and loops that the runtime enqueues.
+StoredSteps writeSteps(ModuleOp module, flatbuffers::FlatBufferBuilder &builder);
+
+} // namespace ingot
