@@ -150,8 +150,8 @@ def nested_loops(depth: int) -> onnx.ModelProto:
     steps = g.constant(16)
     node = helper.make_node("Abs", ["x"], ["y"])
     for _ in range(depth):
-        ports = [[onnx.ValueInfoProto(name=n) for n in names] for names in ("icx", "cy")]
-        body = helper.make_graph([node], "body", *ports)
+        taken, given = ([onnx.ValueInfoProto(name=n) for n in names] for names in ("icx", "cy"))
+        body = helper.make_graph([node], "body", taken, given)
         node = helper.make_node("Loop", [steps, "", "x"], ["y"], body=body)
     g.proto.node.append(node)
     return g.model("y")
