@@ -114,6 +114,16 @@ std::string ProductSchedule::text() const {
                        blockRows, unroll, prefetches ? 1 : 0);
 }
 
+ConvolutionSize ConvolutionSize::inPairs() const {
+  constexpr int64_t leastTaps = 5;
+  ConvolutionSize paired = *this;
+  if (sides[1].stride == 2 && sides[1].taps >= leastTaps && !isInteger) {
+    paired.sides[1] = {sides[1].results, ceilDiv(sides[1].taps, 2), 1};
+    paired.inputs *= 2;
+  }
+  return paired;
+}
+
 std::string ConvolutionSize::text() const {
   return llvm::formatv("convolution {0} results={1}x{2}x{3}x{4} window={5}x{6}x{7} strides={8}x{9}",
                        isInteger ? "i32" : "f32", images, sides[0].results, sides[1].results,

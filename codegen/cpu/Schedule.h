@@ -56,6 +56,9 @@ struct ConvolutionSize {
   /// All the weights of the model.
   int64_t modelBytes = 0;
 
+  /// A wide window that moves by two columns is one that moves by one over pairs of pixels, and
+  /// Winograd's form needs that. Any other convolution stays as it is.
+  ConvolutionSize inPairs() const;
   std::string text() const;
 };
 

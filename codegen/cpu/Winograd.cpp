@@ -73,8 +73,9 @@ struct Side : Toom {
 
 class Rewriter {
 public:
-  Rewriter(prim::ContractOp op, const ConvolutionSize &size, WinogradSchedule schedule)
-      : op(op), builder(op), size(size), down(size.sides[0], schedule.points[0], size.isInteger),
+  Rewriter(prim::ContractOp op, const ConvolutionSize &written, WinogradSchedule schedule)
+      : op(op), builder(op), written(written), size(written.inPairs()),
+        down(size.sides[0], schedule.points[0], size.isInteger),
         across(size.sides[1], schedule.points[1], size.isInteger),
         points(down.points() * across.points()), gain(down.gain * across.gain),
         factorType(size.isInteger ? Type(builder.getI16Type()) : Type(builder.getF32Type())) {}
@@ -113,6 +114,7 @@ public:
   }
 
 private:
+  int64_t phases() const { return size.inputs / written.inputs; }
   int shift() const { return llvm::countr_zero<uint64_t>(gain); }
 
   ValueRange extras() {
@@ -209,27 +211,33 @@ private:
     auto pixels = [](ConvolutionSize::Side side) {
       return (side.results - 1) * side.stride + side.taps;
     };
-    Value image =
-        builder.view(windows.getSource(),
-                     {size.images, pixels(down.whole), pixels(across.whole), size.inputs}, indices);
+    Value image = builder.view(
+        windows.getSource(),
+        {size.images, pixels(written.sides[0]), pixels(written.sides[1]), written.inputs}, indices);
     imageZero = op.getLhsZero();
-    image = builder.view(image, {size.images, height, width, size.inputs}, builder.axes(TapRow),
-                         scalarAttr(elementOf(image), imageZero));
-    if (prim::resolve(image).layout.isContiguous())
-      return image;
-    return builder.map(image, factorType, [zero = std::exchange(imageZero, 0)](auto x) {
-      return zero ? x[0] - zero : x[0];
-    });
+    image = builder.view(image, {size.images, height, width * phases(), written.inputs},
+                         builder.axes(TapRow), scalarAttr(elementOf(image), imageZero));
+    if (!prim::resolve(image).layout.isContiguous())
+      image = builder.map(image, factorType, [zero = std::exchange(imageZero, 0)](auto x) {
+        return zero ? x[0] - zero : x[0];
+      });
+    return builder.reshape(image, {size.images, height, width, size.inputs});
   }
 
   Value transformWeights() {
     AffineExpr none = builder.getAffineConstantExpr(0);
+    Shape shape{size.outputs, down.whole.taps, across.whole.taps, size.inputs};
+    Value all = builder.view(
+        op.getRhs(), {shape[0], shape[1], shape[2] * phases(), written.inputs},
+        {none, none, none, builder.axis(0), builder.axis(1), builder.axis(2), builder.axis(3)},
+        phases() == 1 ? TypedAttr() : scalarAttr(elementOf(op.getRhs()), op.getRhsZero()));
+    if (phases() != 1)
+      all = builder.reshape(builder.copy(all, elementOf(all)), shape);
     SmallVector<Value> block;
     for (int64_t i : llvm::seq(down.taps() * across.taps()))
-      block.push_back(
-          builder.view(op.getRhs(), {size.outputs, down.keptTaps, across.keptTaps, size.inputs},
-                       {none, none, none, builder.axis(0), builder.axis(1) + i / across.taps(),
-                        builder.axis(2) + i % across.taps(), builder.axis(3)}));
+      block.push_back(builder.view(all, {size.outputs, down.keptTaps, across.keptTaps, size.inputs},
+                                   {builder.axis(0), builder.axis(1) + i / across.taps(),
+                                    builder.axis(2) + i % across.taps(), builder.axis(3)}));
     return transform(block, across.taps(), op.getRhsZero(), &Toom::weights);
   }
 
@@ -295,7 +303,8 @@ private:
 
   prim::ContractOp op;
   prim::PrimBuilder builder;
-  const ConvolutionSize &size;
+  /// As the model has it, and as it is computed.
+  ConvolutionSize written, size;
   Side down, across;
   int64_t points, gain;
   Type factorType;
@@ -312,7 +321,7 @@ bool useWinograd(prim::ContractOp op, const Target &target, Tuning &tuning, int6
   if (!size)
     return false;
   size->modelBytes = modelBytes;
-  SmallVector<WinogradSchedule> schedules = winogradSchedules(target, *size);
+  SmallVector<WinogradSchedule> schedules = winogradSchedules(target, size->inPairs());
   llvm::erase_if(schedules, [&](WinogradSchedule schedule) {
     return !schedule.isDirect() && !Rewriter(op, *size, schedule).isExact();
   });

@@ -37,6 +37,10 @@ large_convs = Family("winograd")
 large_convs.add("ragged_tiles", lambda n: conv(n.input(2, 17, 22, 27), 34, 3, act="RELU"))
 large_convs.add("few_tiles", lambda n: conv(n.input(1, 10, 11, 65), 72, 3, 1, "VALID"), "f32 i8")
 large_convs.add("five_taps", lambda n: conv(n.input(1, 13, 18, 24), 40, 5), "f32")
+large_convs.add("pairs", lambda n: conv(n.input(1, 21, 77, 3), 40, 7, 2, act="RELU"), "f32")
+large_convs.add(
+    "even_pairs", lambda n: conv(n.input(2, 12, 52, 9), 33, (3, 6), (1, 2), "VALID"), "f32"
+)
 large_convs.add("one_row", lambda n: conv(n.input(1, 1, 75, 41), 48, (1, 7), 1, "VALID"), "f32")
 large_convs.add("strided_rows", lambda n: conv(n.input(1, 15, 23, 48), 48, 3, (2, 1)), "f32 i8")
 
