@@ -56,6 +56,11 @@ class Draw:
         extents.insert(self.pick(len(extents), min(len(extents), 1)), self.width())
         return tuple(extents)
 
+    def image(self) -> Shape:
+        """With its channels first or last."""
+        sides, channels = self.several(2, 24, 48, 56, 64, 75, 96, 112, 128), self.pick(8, 12, 16, 33)
+        return (self.pick(1, 1, 2, 6), *self.pick((*sides, channels), (channels, *sides)))
+
     def axis(self, shape: Shape) -> int:
         """May count from the end."""
         return self.between(-len(shape), len(shape) - 1)

@@ -26,6 +26,8 @@ from .writer import Reference, Writer
 Format = type[Writer[Any]]
 
 MOST_ELEMENTS = 40_000
+# Of each hundred graphs, these overflow a cache, which takes other schedules.
+LARGE = range(96, 100)
 # Pairs of opposite errors, so that one of each moves a value towards any threshold.
 SIGNS = (1, -1, 1, -1)
 NOISE = {"float32": 2e-6, "float16": 2.0**-11}
@@ -84,7 +86,9 @@ def take_step(kind: Format, d: Draw, step: Step) -> Step:
     require(not rule.finite or all(np.isfinite(x.stored).all() for x in inputs))
     run = writer.reference(writer.finish(tensors))
     values = run([x.stored for x in inputs])
-    require(all(0 < y.size <= STEPS * MOST_ELEMENTS and y.ndim <= 6 for y in values))
+    first = step.pool[0].stored.size
+    require(all(0 < y.size <= max(STEPS * MOST_ELEMENTS, 2 * first) and y.ndim <= 6 for y in values))
+    require(first <= STEPS * MOST_ELEMENTS or values[0].size > first / 3 or d.chance(0.1))
     require(all(map(_is_lively, values)) or d.chance(0.15))
     results = [writer.wire(*pair) for pair in zip(tensors, values, strict=True)]
     if any(x.stored.dtype.kind == "f" for x in (*inputs, *results)):
@@ -95,8 +99,9 @@ def take_step(kind: Format, d: Draw, step: Step) -> Step:
     return replace(step, reads=tuple(inputs), results=tuple(results))
 
 
-def source(kind: Format, d: Draw, dtype: str) -> Wire:
-    while math.prod(shape := d.shape()) > MOST_ELEMENTS // 2:
+def source(kind: Format, d: Draw, dtype: str, is_large: bool = False) -> Wire:
+    least, most = (200_000, 400_000) if is_large else (1, MOST_ELEMENTS // 2)
+    while not least <= math.prod(shape := d.image() if is_large else d.shape()) <= most:
         pass
     return Wire(d.numbers((STEPS, *shape), dtype), kind.quant(d, dtype))
 
@@ -110,11 +115,13 @@ def _pick_rule(kind: Format, d: Draw, x: Wire, pool: list[Wire]) -> str:
 
 
 def grow(kind: Format, seed: int, number: int, attempt: int = 0) -> Graph:
-    d = Draw([seed, number, attempt])
-    pool, length = [source(kind, d, d.pick(*kind.first_types))], d.between(3, 12)
+    d, is_large = Draw([seed, number, attempt]), number % 100 in LARGE
+    dtype = "float32" if is_large and d.chance(0.6) else d.pick(*kind.first_types)
+    pool, length = [source(kind, d, dtype, is_large)], d.between(3, 8 if is_large else 12)
     steps: list[Step] = []
     for _ in range(8 * length):
         x = d.pick(pool[-1], pool[-1], d.pick(*pool[-3:]), d.pick(*pool))
+        x = pool[-1] if is_large and d.chance(0.7) else x
         step = Step(_pick_rule(kind, d, x, pool), d.between(0, 1 << 60), x, tuple(pool))
         try:
             steps.append(take_step(kind, d, step))
@@ -124,7 +131,7 @@ def grow(kind: Format, seed: int, number: int, attempt: int = 0) -> Graph:
         if len(steps) == length:
             break
     read = {x for step in steps for x in step.reads}
-    outputs = tuple(y for y in pool[1:] if y not in read or d.chance(0.15))
+    outputs = tuple(y for y in pool[1:] if y not in read or (d.chance(0.15) and not is_large))
     return Graph(str(number), tuple(steps), outputs)
 
 

@@ -323,9 +323,9 @@ def matmul(d, x):
     return products.batch_matmul(x, y, adj_x=adj_x, adj_y=adj_y)
 
 
-rules.add(
-    "max_pool", lambda d, x: windows.pool("MAX", ranked(d, x, 4), *window(d), act(d)), REAL, 2
-)
+@rules.rule(REAL, 2, finite=True)
+def max_pool(d, x):
+    return windows.pool("MAX", ranked(d, x, 4), *window(d), act(d))
 
 
 @rules.rule(REAL, 2, rounds=True)
