@@ -1,5 +1,5 @@
 // For AVX2 and AVX-512: vectors of i64 as two registers of the compiler's own vector type. GCC
-// would leave their loops over lanes as they are.
+// would leave their loops over lanes as they are, or take minutes over a kernel with many.
 #pragma once
 
 #include "vector.h"
@@ -37,6 +37,23 @@ INGOT_ON_HALVES(greater, HalfOfLongs, a > b ? a : b)
 INGOT_INLINE vi64 splat(i64 x) { return {x - HalfOfLongs{}, x - HalfOfLongs{}}; }
 // clang-format on
 
+// Each half moves as twice as many i32.
+template <int count = lanes>
+INGOT_INLINE vi64 load(const i64 *from) {
+  const i32 *words = reinterpret_cast<const i32 *>(from);
+  if constexpr (2 * count > lanes)
+    return {load(words).v, load<2 * count - lanes>(words + lanes).v};
+  else
+    return {load<2 * count>(words).v, HalfOfLongs{}};
+}
+template <int count = lanes>
+INGOT_INLINE void store(i64 *to, vi64 a) {
+  i32 *words = reinterpret_cast<i32 *>(to);
+  store<(2 * count < lanes ? 2 * count : lanes)>(words, bitsAs<vi32>(a.low));
+  if constexpr (2 * count > lanes)
+    store<2 * count - lanes>(words + lanes, bitsAs<vi32>(a.high));
+}
+
 #if INGOT_LANES == 8
 INGOT_INLINE vi64 toI64(vi32 a) {
   return {_mm256_cvtepi32_epi64(_mm256_castsi256_si128(a.v)),
@@ -56,6 +73,21 @@ INGOT_INLINE vi32 toI32(vi64 a) {
                              _mm512_cvtepi64_epi32(a.high), 1)};
 }
 #endif
+
+// A comparison of halves gives -1 in the lanes where it holds.
+template <typename Half>
+INGOT_INLINE vbool wherever(Half low, Half high) {
+  return ne(toI32(vi64{HalfOfLongs(low), HalfOfLongs(high)}), splat(i32(0)));
+}
+INGOT_INLINE vbool eq(vi64 a, vi64 b) { return wherever(a.low == b.low, a.high == b.high); }
+INGOT_INLINE vbool ne(vi64 a, vi64 b) { return wherever(a.low != b.low, a.high != b.high); }
+INGOT_INLINE vbool lt(vi64 a, vi64 b) { return wherever(a.low < b.low, a.high < b.high); }
+INGOT_INLINE vbool le(vi64 a, vi64 b) { return wherever(a.low <= b.low, a.high <= b.high); }
+
+INGOT_INLINE vi64 choose(vbool test, vi64 a, vi64 b) {
+  vi64 mask = toI64(choose(test, splat(i32(-1)), splat(i32(0))));
+  return {(a.low & mask.low) | (b.low & ~mask.low), (a.high & mask.high) | (b.high & ~mask.high)};
+}
 
 } // namespace
 } // namespace ingot

@@ -145,7 +145,9 @@ TARGETS = [
     Cpu(name="avx2", isa=AVX2),
     Cpu(name="avx512", isa=AVX512, packs=EACH_KERNEL + " fully_connected-i8"),
     Cpu(name="gcc256", isa=AVX2, flags=GCC, packs="fusion-[fi]* conversion-i8 lstm_cell-*"),
-    Cpu(name="gcc512", isa=AVX512, flags=GCC, packs="depthwise-u8 unary-f32"),
+    Cpu(
+        name="gcc512", isa=AVX512, flags=GCC, packs="depthwise-u8 unary-f32 integer_arithmetic-i64"
+    ),
     # PoCL is slow to build kernels, so most families run in one type.
     OpenCl(
         name="opencl",

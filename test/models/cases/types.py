@@ -7,6 +7,7 @@ from tflite_writer import Quant
 
 from ..family import Family
 from ..net import STEPS, Q, store
+from ..ops.axes import reduce
 from ..ops.elementwise import add, dequantize, maximum, mean, minimum, mul, quantize, relu, sub
 from ..ops.movement import (
     concat,
@@ -86,6 +87,7 @@ integers = Family("integer_arithmetic", "i32 i64")
 integers.add("add", lambda n: add(modest(n, 3, 19), modest(n, 19)))
 integers.add("sub", lambda n: sub(modest(n, 3, 1), modest(n, 3, 19), "RELU"))
 integers.add("mul", lambda n: mul(modest(n, 35), modest(n, 35)))
+integers.add("long_sum", lambda n: reduce("SUM", n.input(3, 140, 10), [1]), "i64")
 
 words = Family("sixteen_bits", "i16")
 words.add("matmul", lambda n: batch_matmul(n.input(2, 5, 37), n.input(2, 37, 19)))

@@ -58,7 +58,10 @@ class Draw:
 
     def image(self) -> Shape:
         """With its channels first or last."""
-        sides, channels = self.several(2, 24, 48, 56, 64, 75, 96, 112, 128), self.pick(8, 12, 16, 33)
+        sides, channels = (
+            self.several(2, 24, 48, 56, 64, 75, 96, 112, 128),
+            self.pick(8, 12, 16, 33),
+        )
         return (self.pick(1, 1, 2, 6), *self.pick((*sides, channels), (channels, *sides)))
 
     def axis(self, shape: Shape) -> int:

@@ -87,7 +87,9 @@ def take_step(kind: Format, d: Draw, step: Step) -> Step:
     run = writer.reference(writer.finish(tensors))
     values = run([x.stored for x in inputs])
     first = step.pool[0].stored.size
-    require(all(0 < y.size <= max(STEPS * MOST_ELEMENTS, 2 * first) and y.ndim <= 6 for y in values))
+    require(
+        all(0 < y.size <= max(STEPS * MOST_ELEMENTS, 2 * first) and y.ndim <= 6 for y in values)
+    )
     require(first <= STEPS * MOST_ELEMENTS or values[0].size > first / 3 or d.chance(0.1))
     require(all(map(_is_lively, values)) or d.chance(0.15))
     results = [writer.wire(*pair) for pair in zip(tensors, values, strict=True)]
