@@ -76,4 +76,6 @@ add_library(ingot_codegen STATIC
   print/Spelling.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/SupportFiles.cpp)
 ingot_use_mlir(ingot_codegen)
+# A fuzzer links an instrumented copy of it, but not of its neighbours.
+set_source_files_properties(Tuning.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(ingot_codegen PUBLIC ingot_dialect PRIVATE ingot_artifact_schema)

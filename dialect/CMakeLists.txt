@@ -23,6 +23,8 @@ add_library(ingot_dialect STATIC
   prim/PrimOps.cpp
   prim/Rewrite.cpp)
 ingot_use_mlir(ingot_dialect)
+# The fuzzers link instrumented copies of its neighbours, but not of this generated code.
+set_source_files_properties(ingot/IngotOps.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 ingot_tablegen(ingot_dialect ingot/IngotBase.td
   ingot/IngotInterfaces.h.inc -gen-op-interface-decls
