@@ -36,10 +36,8 @@ class Isa:
 
 SSE2 = Isa("x86-64", "sse2")
 AVX2 = Isa("x86-64-v3", "avx2 fma bmi2 f16c")
-AVX512 = Isa(
-    "x86-64-v4+vnni",
-    "avx512f avx512bw avx512cd avx512dq avx512vl avx512_vnni",
-)
+SKYLAKE = Isa("x86-64-v4", "avx512f avx512bw avx512cd avx512dq avx512vl")
+AVX512 = Isa("x86-64-v4+vnni", f"{SKYLAKE.features} avx512_vnni")
 # Swaps each intrinsic for its portable definition, so that any CPU can run any schedule.
 PORTABLE = "-DINGOT_PORTABLE"
 
@@ -144,6 +142,8 @@ TARGETS = [
     Cpu(name="sse2", isa=SSE2, packs=EACH_KERNEL),
     Cpu(name="avx2", isa=AVX2),
     Cpu(name="avx512", isa=AVX512, packs=EACH_KERNEL + " fully_connected-i8"),
+    # Without VNNI, only integer products differ.
+    Cpu(name="skylake", isa=SKYLAKE, packs="conv-i8 fusion-u8 fully_connected-i8"),
     Cpu(name="gcc256", isa=AVX2, flags=GCC, packs="fusion-[fi]* conversion-i8 lstm_cell-*"),
     Cpu(
         name="gcc512", isa=AVX512, flags=GCC, packs="depthwise-u8 unary-f32 integer_arithmetic-i64"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from .targets import AVX2, AVX512, PORTABLE
+from .targets import AVX2, AVX512, PORTABLE, SKYLAKE
 
 ROWS, COLUMNS, RUNS, LENGTH = 23, 43, 3, 54
 ZERO = 100
@@ -44,9 +44,7 @@ def weights(rng, most, outliers):
     return w
 
 
-@pytest.mark.parametrize(
-    "isa", [AVX2, replace(AVX512, cpu="x86-64-v4"), AVX512], ids=lambda isa: isa.cpu
-)
+@pytest.mark.parametrize("isa", [AVX2, SKYLAKE, AVX512], ids=lambda isa: isa.cpu)
 def test_sums_are_exact(tools, seed, isa):
     rng = np.random.default_rng(seed)
     matrices = [
