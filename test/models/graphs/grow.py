@@ -39,11 +39,15 @@ def _peak(x: Array) -> float:
     return float(np.abs(x[np.isfinite(x)]).max(initial=0))
 
 
+def _is_modest(x: Array) -> bool:
+    return x.dtype.kind != "f" or _peak(x) < MODEST[x.dtype.name]
+
+
 def _blurred(d: Draw, shadows: list[Array], by_peak: bool) -> list[Array]:
     dtype = shadows[0].dtype
     if dtype.kind != "f":
         return shadows
-    require(_peak(shadows[0]) < MODEST[dtype.name])
+    require(_is_modest(shadows[0]))
     errors = d.rng.choice([-1, 1], (2, *shadows[0].shape)) * NOISE[dtype.name]
     return [
         (x + sign * errors[i // 2] * (_peak(x) if by_peak else np.nan_to_num(x))).astype(dtype)
@@ -83,7 +87,9 @@ def take_step(kind: Format, d: Draw, step: Step) -> Step:
     writer, rule = kind(), kind.rules[step.rule]
     tensors = writer.apply(step)
     inputs = writer.inputs
-    require(not rule.finite or all(np.isfinite(x.stored).all() for x in inputs))
+    operands = [*(x.stored for x in inputs), *writer.constants]
+    require(not rule.finite or all(np.isfinite(x).all() for x in operands))
+    require(not rule.rounds or all(map(_is_modest, operands)))
     run = writer.reference(writer.finish(tensors))
     values = run([x.stored for x in inputs])
     first = step.pool[0].stored.size

@@ -42,6 +42,8 @@ class Writer(Draw, ABC, Generic[Tensor]):
     def __init__(self) -> None:
         super().__init__(0)
         self.inputs: list[Wire] = []
+        # Those that might as well have been inputs.
+        self.constants: list[Array] = []
         self._tensors: dict[Wire, Tensor] = {}
 
     @classmethod
@@ -72,7 +74,8 @@ class Writer(Draw, ABC, Generic[Tensor]):
     def given(self, stored: Array, quant: Quant | None = None) -> Tensor:
         """An input or a constant. The values have an axis for the runs."""
         if self.chance():
-            return self.constant(np.asarray(stored[0]), quant)
+            self.constants.append(np.asarray(stored[0]))
+            return self.constant(self.constants[-1], quant)
         return self.read(Wire(stored, quant))
 
     def other(
