@@ -15,6 +15,8 @@ bool OperatorBuilder::require(bool holds, const Twine &need) {
   return !hasFailed;
 }
 
+bool OperatorBuilder::lacks(Value input) { return !require(input != nullptr, "more inputs"); }
+
 bool OperatorBuilder::requireTable(double count, int64_t &total) {
   constexpr int64_t trifling = 1 << 12, longest = 1 << 24, mostInAll = 1 << 26;
   if (!require(count >= 0 && count <= longest,
@@ -100,7 +102,7 @@ Value OperatorBuilder::zeros(ArrayRef<int64_t> shape, Type element) {
 }
 
 Value OperatorBuilder::slice(Value input, int64_t axis, int64_t begin, int64_t size, int64_t step) {
-  if (hasFailed)
+  if (lacks(input))
     return {};
   Shape begins(rankOf(input), 0), sizes(shapeOf(input)), steps(rankOf(input), 1);
   begins[axis] = begin;
@@ -111,7 +113,7 @@ Value OperatorBuilder::slice(Value input, int64_t axis, int64_t begin, int64_t s
 
 Value OperatorBuilder::reverse(Value input, ArrayRef<int64_t> axes) {
   for (int64_t named : axes) {
-    int64_t along = hasFailed ? 0 : axis(named, rankOf(input));
+    int64_t along = lacks(input) ? 0 : axis(named, rankOf(input));
     if (int64_t extent = hasFailed ? 0 : shapeOf(input)[along])
       input = slice(input, along, extent - 1, extent, -1);
   }
@@ -119,7 +121,7 @@ Value OperatorBuilder::reverse(Value input, ArrayRef<int64_t> axes) {
 }
 
 Value OperatorBuilder::reinterpret(Value input, Type element) {
-  if (hasFailed || elementOf(input) == element)
+  if (lacks(input) || elementOf(input) == element)
     return input;
   return create<ReinterpretOp>(element, input);
 }
@@ -143,11 +145,11 @@ Value OperatorBuilder::scalar(double value, Type element) {
 }
 
 Value OperatorBuilder::unary(UnaryKind kind, Value input, float alpha) {
-  return hasFailed ? Value() : create<UnaryOp>(elementOf(input), kind, input, APFloat(alpha));
+  return lacks(input) ? Value() : create<UnaryOp>(elementOf(input), kind, input, APFloat(alpha));
 }
 
 Value OperatorBuilder::binary(BinaryKind kind, Value lhs, Value rhs) {
-  return hasFailed ? Value() : create<BinaryOp>(elementOf(lhs), kind, lhs, rhs);
+  return lacks(lhs) ? Value() : create<BinaryOp>(elementOf(lhs), kind, lhs, rhs);
 }
 
 Value OperatorBuilder::transpose(Value input, ArrayRef<int64_t> order) {
@@ -160,7 +162,7 @@ Value OperatorBuilder::transpose(Value input, ArrayRef<int64_t> order) {
 }
 
 Value OperatorBuilder::moveAxis(Value input, int64_t from, int64_t to) {
-  if (hasFailed)
+  if (lacks(input))
     return {};
   int64_t rank = rankOf(input);
   from = axis(from, rank);
@@ -174,7 +176,7 @@ Value OperatorBuilder::moveAxis(Value input, int64_t from, int64_t to) {
 }
 
 Value OperatorBuilder::broadcast(Value input, ArrayRef<int64_t> shape) {
-  if (hasFailed || shapeOf(input) == shape)
+  if (lacks(input) || shapeOf(input) == shape)
     return input;
   Shape extents(shapeOf(input)), multiples;
   bool fits = extents.size() <= shape.size();
@@ -189,13 +191,13 @@ Value OperatorBuilder::broadcast(Value input, ArrayRef<int64_t> shape) {
 }
 
 Value OperatorBuilder::concat(ArrayRef<Value> parts, int64_t axis) {
-  if (!require(!parts.empty(), "something to join"))
+  if (!require(!parts.empty(), "something to join") || lacks(parts.front()))
     return {};
   return create<ConcatOp>(elementOf(parts.front()), parts, axis);
 }
 
 Value OperatorBuilder::cast(Value input, Type element) {
-  return hasFailed || elementOf(input) == element ? input : create<CastOp>(element, input);
+  return lacks(input) || elementOf(input) == element ? input : create<CastOp>(element, input);
 }
 
 } // namespace ingot

@@ -8,7 +8,8 @@ namespace ingot {
 using Values = SmallVector<Value>;
 
 /// After the first error it builds nothing, gives null values and reports no more, so an importer
-/// only needs to test `failed` before it looks inside a value.
+/// only needs to test `failed` before it looks inside a value. To build with an input that the file
+/// leaves out is an error.
 class OperatorBuilder {
 public:
   explicit OperatorBuilder(ImplicitLocOpBuilder &builder) : builder(builder) {}
@@ -35,6 +36,10 @@ public:
     if (hasFailed)
       return Values(elements.size());
     Op op = Op::create(builder, unshaped(elements), std::forward<Args>(args)...);
+    if (llvm::any_of(op->getOperands(), [&](Value operand) { return lacks(operand); })) {
+      op->erase();
+      return Values(elements.size());
+    }
     return finish(op, op.verifyInvariantsImpl());
   }
   template <typename Op, typename... Args>
@@ -44,7 +49,8 @@ public:
   /// For an op that keeps the element type of its first operand.
   template <typename Op, typename... Args>
   Value move(Value input, Args &&...args) {
-    return hasFailed ? Value() : create<Op>(elementOf(input), input, std::forward<Args>(args)...);
+    return lacks(input) ? Value()
+                        : create<Op>(elementOf(input), input, std::forward<Args>(args)...);
   }
 
   Value constant(ArrayRef<int64_t> integers, Type element);
@@ -85,6 +91,8 @@ protected:
   bool hasFailed = false;
 
 private:
+  /// Fails if `input` is null. Returns whether anything has failed.
+  bool lacks(Value input);
   static SmallVector<Type> unshaped(ArrayRef<Type> elements);
 };
 

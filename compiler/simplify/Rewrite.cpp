@@ -90,7 +90,9 @@ std::optional<float> knownNumber(Value tensor) {
 Operation *Rewriter::copy(Operation *op, ValueRange operands, Type result) {
   Operation *copy = builder.clone(*op);
   copy->setLoc(builder.getFusedLoc({op->getLoc(), builder.getLoc()}));
-  copy->setOperands(operands);
+  // After an error some are null, and the copy is not used.
+  if (!hasFailed)
+    copy->setOperands(operands);
   copy->getResult(0).setType(result);
   return copy;
 }

@@ -42,6 +42,8 @@ public:
       if (counters.contains(argument))
         sequences[argument] = counted(argument, counters.at(argument), steps);
     for (Operation &op : llvm::make_early_inc_range(body.without_terminator())) {
+      if (node.failed())
+        break;
       if (op.getNumRegions() == 0 &&
           llvm::all_of(op.getOperands(), [&](Value operand) { return isOuter(operand); }))
         op.moveBefore(loop);

@@ -81,7 +81,8 @@ void importOneHot(Node &node) {
 void importSlice(Node &node) {
   Value input = node.input(0), begin = indicesAt(node, 1), sizes = indicesAt(node, 2);
   Shape vector{rankOf(input)}, firsts, shape;
-  if (!node.require(shapeOf(begin) == ArrayRef(vector) && shapeOf(sizes) == ArrayRef(vector),
+  if (node.failed() ||
+      !node.require(shapeOf(begin) == ArrayRef(vector) && shapeOf(sizes) == ArrayRef(vector),
                     "a begin and a size for each axis") ||
       !node.outputType())
     return;

@@ -46,6 +46,12 @@ def onnx_cycle(g):
     return y
 
 
+def tflite_scaled_begin(g, x, y):
+    begin = g.constant("begin", np.int8([0, 0]), Quant([0.5, 0.25]))
+    data = g.input("data", [2, 2], "int8", Quant(0.5))
+    g.op("SLICE", [data, begin, g.constant("size", np.int32([1, 1]))], [y])
+
+
 TOO_LARGE = "the limit is 2147483647 elements"
 BYTES = np.uint8([1, 2])
 FAULTS = {
@@ -61,6 +67,7 @@ FAULTS = {
         "ABS #0",
         "refers to tensor 9",
     ),
+    "begin.tflite": (tflite(tflite_scaled_begin), "SLICE #0", "per-tensor"),
     "index.onnx": (onnx(lambda g: g.Gather(g.input(4), 4)), "Gather #0", "entry 4 of an axis of 4"),
     "index.armnn": (
         armnn(lambda a, b, y: y["inputs"][0]["source"].update(layer=9)),

@@ -30,6 +30,7 @@ REFUSALS = {
     "a keepdims of 0 or 1": lambda g: g.ReduceSum(g.input(3), keepdims=2),
     "a table of at most": lambda g: g.Range(0, 2**40, 1),
     "an input that fits 'ijk'": lambda g: g.Einsum(g.input(2, 2), equation="ijk->i"),
+    "needs more inputs": lambda g: g.Einsum(g.input(2, 2), equation="ij,jk->ik"),
     "is ambiguous": lambda g: g.AveragePool(
         g.input(1, 1, 6),
         kernel_shape=[2],
