@@ -1,9 +1,8 @@
 # The compiler carries the support files inside it.
-set(support_files support/scalar.h support/vector.h support/generic.h support/sse2.h
-                  support/avx2.h support/avx512.h support/wide.h support/opencl.cl
-                  ../runtime/include/ingot/abi.h)
-list(APPEND support_files
-  support/embed.h support/extensions.h support/neon.h support/platform.h
+set(support_files
+  support/avx2.h support/avx512.h support/embed.h support/extensions.h support/generic.h
+  support/intrinsics.h support/neon.h support/opencl.cl support/platform.h support/scalar.h
+  support/sse2.h support/vector.h support/wide.h ../runtime/include/ingot/abi.h
   ../runtime/cpu/HostFeatures.h ../runtime/include/ingot/runtime.h
   package/templates/model.cpp.mustache package/templates/model.h.mustache
   package/templates/model.hpp.mustache package/templates/runtime.mustache

@@ -5,9 +5,8 @@
 #ifdef INGOT_PORTABLE
 #include "generic.h"
 #else
+#include "intrinsics.h"
 #include "vector.h"
-
-#include <immintrin.h>
 
 namespace ingot {
 namespace {

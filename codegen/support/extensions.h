@@ -12,7 +12,7 @@
 #elif defined(__clang__)
 // The intrinsics must keep their own attributes.
 #if INGOT_X86_64
-#include <immintrin.h>
+#include "intrinsics.h"
 #else
 #include <arm_neon.h>
 #endif
