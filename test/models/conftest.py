@@ -31,6 +31,8 @@ def pytest_configure(config: pytest.Config) -> None:
     """Points the Python package at the tools under test."""
     build = config.option.bin.resolve().parent
     os.environ.update(INGOT_PREFIX=str(build), XDG_CACHE_HOME=str(build / "test/cache"))
+    # To fill the program cache, PoCL builds each kernel twice. test/runtime tests that cache.
+    os.environ["INGOT_CACHE_DIR"] = ""
     config.addinivalue_line("markers", "full: is slow or needs a large toolchain; runs with --full")
     config.addinivalue_line("markers", "from_source: builds the compiler; runs with --from-source")
 

@@ -98,10 +98,7 @@ class Oclgrind(Target):
         simulator += ["--build-options", "-cl-opt-disable"]
         simulator += ["--max-errors", "5", "--log", str(log)]
         tools.compile("--target=opencl")
-        no_cache = {"INGOT_CACHE_DIR": ""}
-        outputs = tools.run(
-            self.inputs(subject), "--device=Oclgrind", under=simulator, env=no_cache
-        )
+        outputs = tools.run(self.inputs(subject), "--device=Oclgrind", under=simulator)
         if report := log.read_text().strip():
             pytest.fail(f"Oclgrind reports, in {tools.folder}:\n{report}", pytrace=False)
         yield "Oclgrind", outputs
