@@ -37,6 +37,14 @@ INGOT_ON_HALVES(greater, HalfOfLongs, a > b ? a : b)
 INGOT_INLINE vi64 splat(i64 x) { return {x - HalfOfLongs{}, x - HalfOfLongs{}}; }
 // clang-format on
 
+// Where it sees that few lanes are used, Clang 22 narrows toI64 to a form that it cannot compile.
+INGOT_INLINE HalfOfLongs inAllLanes(HalfOfLongs half) {
+#if INGOT_LANES == 16
+  INGOT_OPAQUE(half);
+#endif
+  return half;
+}
+
 // Each half moves as twice as many i32.
 template <int count = lanes>
 INGOT_INLINE vi64 load(const i64 *from) {
@@ -49,9 +57,9 @@ INGOT_INLINE vi64 load(const i64 *from) {
 template <int count = lanes>
 INGOT_INLINE void store(i64 *to, vi64 a) {
   i32 *words = reinterpret_cast<i32 *>(to);
-  store<(2 * count < lanes ? 2 * count : lanes)>(words, bitsAs<vi32>(a.low));
+  store<(2 * count < lanes ? 2 * count : lanes)>(words, bitsAs<vi32>(inAllLanes(a.low)));
   if constexpr (2 * count > lanes)
-    store<2 * count - lanes>(words + lanes, bitsAs<vi32>(a.high));
+    store<2 * count - lanes>(words + lanes, bitsAs<vi32>(inAllLanes(a.high)));
 }
 
 #if INGOT_LANES == 8
@@ -69,8 +77,8 @@ INGOT_INLINE vi64 toI64(vi32 a) {
           _mm512_cvtepi32_epi64(_mm512_extracti64x4_epi64(a.v, 1))};
 }
 INGOT_INLINE vi32 toI32(vi64 a) {
-  return {_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtepi64_epi32(a.low)),
-                             _mm512_cvtepi64_epi32(a.high), 1)};
+  return {_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtepi64_epi32(inAllLanes(a.low))),
+                             _mm512_cvtepi64_epi32(inAllLanes(a.high)), 1)};
 }
 #endif
 

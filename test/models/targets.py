@@ -140,7 +140,7 @@ TARGETS = [
     Cpu(name="avx2", isa=AVX2),
     Cpu(name="avx512", isa=AVX512, packs=EACH_KERNEL + " fully_connected-i8"),
     # Without VNNI, only integer products differ.
-    Cpu(name="skylake", isa=SKYLAKE, packs="conv-i8 fusion-u8 fully_connected-i8"),
+    Cpu(name="skylake", isa=SKYLAKE, packs="conv-i8 fusion-u8 fully_connected-i8 sixteen_bits-*"),
     Cpu(name="gcc256", isa=AVX2, flags=GCC, packs="fusion-[fi]* conversion-i8 lstm_cell-*"),
     Cpu(
         name="gcc512", isa=AVX512, flags=GCC, packs="depthwise-u8 unary-f32 integer_arithmetic-i64"

@@ -23,7 +23,7 @@ from ..ops.movement import (
     transpose,
     unpack,
 )
-from ..ops.products import batch_matmul
+from ..ops.products import batch_matmul, conv
 from ..ops.variables import Variable
 from ..ops.windows import pool
 from .elementwise import SHARED
@@ -92,6 +92,8 @@ integers.add("long_sum", lambda n: reduce("SUM", n.input(3, 140, 10), [1]), "i64
 words = Family("sixteen_bits", "i16")
 words.add("matmul", lambda n: batch_matmul(n.input(2, 5, 37), n.input(2, 37, 19)))
 words.add("matmul_constant", lambda n: batch_matmul(n.input(3, 2), n.constant(9, 2), adj_y=True))
+# Its sums of 64 bits fill half of an AVX-512 register.
+words.add("four_channels", lambda n: conv(n.input(24, 1, 1, 22), 4, 3, act="RELU6"))
 words.add("mean", lambda n: mean(n.input(2, 7, 3, 5), [1, 2]))
 words.add("average_pool", lambda n: pool("AVERAGE", n.input(1, 5, 6, 3), 3, 2))
 words.add("max_pool", lambda n: pool("MAX", n.input(1, 5, 6, 3), 3, 2))
