@@ -10,6 +10,10 @@
 #include <functional>
 #include <numeric>
 
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "Ingot's compiler needs exact float arithmetic: build it with -fno-fast-math"
+#endif
+
 namespace ingot {
 using namespace mlir;
 

@@ -1,5 +1,6 @@
 """Other projects build with Ingot: installed, cloned or fetched, for this machine or another."""
 
+import json
 import os
 import re
 import shutil
@@ -168,6 +169,15 @@ def test_fetch_content(tools, url, application, host_compiler):
     build(tools, application, *CLANG, f"-DINGOT_URL={url}", host_compiler)
     assert run_application(tools) == ["x86-64"] * 2
     assert not list(tools.folder.rglob("libingot_runtime*"))
+
+
+def test_a_fetched_compiler_does_not_take_on_fast_math(tools, url, application):
+    tools.call("cmake", "-S", application, "-B", "build", *CLANG, f"-DINGOT_URL={url}")
+    entries = json.loads((tools.folder / "build/compile_commands.json").read_text())
+    commands = [entry["command"] for entry in entries if "/ingot-src/" in entry["file"]]
+    assert any("Evaluator.cpp" in command for command in commands)
+    for command in commands:
+        assert "-fno-fast-math -ffp-contract=off" in command.rpartition("-ffast-math")[2]
 
 
 def test_cmake_example(tools, prefix):

@@ -4,6 +4,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/InitLLVM.h"
 
+#include <cfenv>
 #include <csignal>
 
 using namespace ingot;
@@ -50,6 +51,8 @@ int main(int argc, char **argv) {
   llvm::install_bad_alloc_error_handler(exitWithoutMemory);
   // A limit on file size then fails the write instead.
   std::signal(SIGXFSZ, SIG_IGN);
+  // A program that is linked with -ffast-math starts with denormals flushed.
+  std::fesetenv(FE_DFL_ENV);
 
   std::optional<CompileOptions> options = parseCommandLine(argc, argv);
   if (!options)
