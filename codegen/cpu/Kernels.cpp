@@ -84,8 +84,9 @@ private:
     Condition isForward;
     if (tasks > 1 && !rounds.empty() && overflowsCache(launch))
       isForward = builder.inRange(builder.divide(rounds.back(), 2).second, 1);
-    builder.when(isForward, start,
-                 [&] { start()->setAttr(program::backward, builder.getUnitAttr()); });
+    builder.when(
+        isForward, [&] { start(); },
+        [&] { start()->setAttr(program::backward, builder.getUnitAttr()); });
     if (bands)
       bands->operators.insert_range(call.operators);
   }

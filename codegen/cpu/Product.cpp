@@ -141,8 +141,8 @@ private:
     SmallVector<Exprs> weights(ceilDiv(panel.columns, lanes));
     for (auto [vector, own] : llvm::enumerate(weights))
       for (int64_t i : llvm::seq(count))
-        own.push_back(
-            loadWeights(joined(rows.front(), {panel.number, allSteps + i, vector * lanes})));
+        own.push_back(loadWeights(joined(
+            rows.front(), {panel.number, allSteps + i, static_cast<int64_t>(vector) * lanes})));
     for (const Point &row : rows) {
       Exprs x;
       for (int64_t i : llvm::seq(count))

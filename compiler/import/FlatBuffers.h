@@ -10,8 +10,8 @@ namespace ingot {
 /// An omitted vector reads as an empty one.
 template <typename T>
 const flatbuffers::Vector<T> &list(const flatbuffers::Vector<T> *vector) {
-  static constexpr uint64_t noElements = 0;
-  return vector ? *vector : *reinterpret_cast<const flatbuffers::Vector<T> *>(&noElements);
+  alignas(8) static constexpr std::array<std::byte, 8> noElements{};
+  return *(vector ? vector : reinterpret_cast<const flatbuffers::Vector<T> *>(noElements.data()));
 }
 
 inline StringRef text(const flatbuffers::String *string) {
