@@ -84,6 +84,7 @@ private:
     Condition isForward;
     if (tasks > 1 && !rounds.empty() && overflowsCache(launch))
       isForward = builder.inRange(builder.divide(rounds.back(), 2).second, 1);
+    // GCC refuses a function that returns a value as a function_ref that returns none.
     builder.when(
         isForward, [&] { start(); },
         [&] { start()->setAttr(program::backward, builder.getUnitAttr()); });
