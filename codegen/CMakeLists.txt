@@ -15,4 +15,5 @@ add_library(ingot_codegen STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/SupportF
 ingot_use_mlir(ingot_codegen)
 # A fuzzer links an instrumented copy of it, but not of its neighbours.
 set_source_files_properties(target/Tuning.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(ingot_codegen PUBLIC ingot_dialect PRIVATE ingot_artifact_schema)
+target_link_libraries(ingot_codegen PUBLIC ingot_dialect PRIVATE ingot_artifact_schema ingot_runtime)
+target_include_directories(ingot_codegen PRIVATE ../runtime)

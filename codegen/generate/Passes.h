@@ -4,27 +4,17 @@
 #include "codegen/target/Target.h"
 #include "codegen/target/Tuning.h"
 
-#include "mlir/Pass/Pass.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace ingot {
 
-/// Gives each product the operand types and layouts that the CPU's kernels want. What it adds on
+/// Both give each product the operand types and layouts that their kernels want. What they add on
 /// constants is left to be folded.
-std::unique_ptr<Pass>
-createCpuPackPass(StringRef cpu = "native",
-                  std::shared_ptr<Tuning> tuning = std::make_shared<Tuning>());
+void packForCpu(func::FuncOp model, const Target &target, Tuning &tuning);
+void packForGpu(func::FuncOp model, const Target &target, Tuning &tuning);
 
-/// Plans memory and replaces the model by kernels for a CPU, or for the reference target.
-std::unique_ptr<Pass>
-createCpuKernelsPass(StringRef target = "cpu", StringRef cpu = "native",
-                     std::shared_ptr<Tuning> tuning = std::make_shared<Tuning>());
-
-/// Lays out constant weights so that neighbouring work-items read neighbouring elements.
-std::unique_ptr<Pass> createGpuPackPass(StringRef profile = "");
-
-/// Plans memory and replaces the model by kernels for OpenCL.
-std::unique_ptr<Pass>
-createGpuKernelsPass(StringRef profile = "",
-                     std::shared_ptr<Tuning> tuning = std::make_shared<Tuning>());
+/// Both plan memory, and replace the model by kernels. The first serves the reference target too.
+LogicalResult generateForCpu(func::FuncOp model, const Target &target, Tuning &tuning);
+LogicalResult generateForGpu(func::FuncOp model, const Target &target, Tuning &tuning);
 
 } // namespace ingot

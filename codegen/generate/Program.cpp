@@ -55,8 +55,7 @@ func::FuncOp findModel(ModuleOp module) {
 llvm::Expected<Target> targetOf(ModuleOp module) {
   auto name = module->getAttrOfType<StringAttr>(program::target);
   auto cpu = module->getAttrOfType<StringAttr>(program::cpu);
-  return Target::parse(name ? name.getValue() : "",
-                       cpu && !cpu.empty() ? cpu.getValue() : "generic");
+  return Target::parse(name ? name.getValue() : "", cpu ? cpu.getValue() : "");
 }
 
 Interface interfaceOf(ModuleOp module) {
@@ -70,11 +69,13 @@ void tidy(func::FuncOp function) {
   prim::eraseDeadOps(function);
 }
 
-ProgramBuilder::ProgramBuilder(func::FuncOp model, function_ref<void(plan::Plan &)> rearrange)
+ProgramBuilder::ProgramBuilder(func::FuncOp model, const Target &target,
+                               function_ref<void(plan::Plan &)> rearrange)
     : model(model), module(model->getParentOfType<ModuleOp>()), interface(model),
       plan(plan::bufferize(model, inheritedWeights(module))) {
-  if (rearrange)
-    rearrange(plan);
+  module->setAttr(program::target, StringAttr::get(model.getContext(), target.name()));
+  module->setAttr(program::cpu, StringAttr::get(model.getContext(), target.processor()));
+  rearrange(plan);
   plan::layOutArena(plan);
 }
 

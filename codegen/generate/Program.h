@@ -16,7 +16,8 @@ namespace ingot {
 namespace program {
 constexpr llvm::StringLiteral run = "run";
 
-/// On the module: the values of --target and --cpu, the weights as i8 elements, and sizes in bytes.
+/// On the module: the values of --target and of --cpu or --gpu, the weights as i8 elements, and
+/// sizes in bytes.
 constexpr llvm::StringLiteral target = "kernel.target", cpu = "kernel.cpu";
 constexpr llvm::StringLiteral weights = "kernel.weights";
 constexpr llvm::StringLiteral arenaBytes = "kernel.arena_bytes", peakBytes = "kernel.peak_bytes";
@@ -57,7 +58,8 @@ struct KernelCall {
 class ProgramBuilder {
 public:
   /// Plans `model`'s memory. `rearrange` may change the commands before the arena is laid out.
-  explicit ProgramBuilder(func::FuncOp model, function_ref<void(plan::Plan &)> rearrange = {});
+  ProgramBuilder(func::FuncOp model, const Target &target,
+                 function_ref<void(plan::Plan &)> rearrange);
 
   ArrayRef<plan::Command> commands() const { return plan.commands; }
 

@@ -4,7 +4,6 @@
 #include "codegen/generate/Passes.h"
 #include "codegen/generate/Program.h"
 #include "codegen/gpu/Entry.h"
-#include "codegen/gpu/GpuPass.h"
 #include "codegen/gpu/Grouping.h"
 
 namespace ingot::gpu {
@@ -12,9 +11,9 @@ namespace {
 
 class GpuLowering {
 public:
-  GpuLowering(func::FuncOp model, const GpuProfile &gpu, Tuning &tuning)
-      : gpu(gpu), tuning(tuning),
-        program(model, [&](plan::Plan &plan) { groupIntoParts(plan, gpu); }),
+  GpuLowering(func::FuncOp model, const Target &target, Tuning &tuning)
+      : gpu(*target.gpu), tuning(tuning),
+        program(model, target, [&](plan::Plan &plan) { groupIntoParts(plan, gpu); }),
         run(program.addFunctionOnSpaces(program::run)),
         host(run.getLoc(), run.front().getTerminator()) {}
 
@@ -73,38 +72,14 @@ LogicalResult verifySizes(ModuleOp module, func::FuncOp model) {
   return success();
 }
 
-struct GpuKernelsPass : GpuPass<GpuKernelsPass, ModuleOp> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(GpuKernelsPass)
-
-  GpuKernelsPass(StringRef gpu, std::shared_ptr<Tuning> tuning)
-      : GpuPass(gpu), tuning(std::move(tuning)) {}
-
-  StringRef getArgument() const override { return "ingot-gpu-kernels"; }
-  StringRef getDescription() const override {
-    return "Plan memory and generate kernels for OpenCL";
-  }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<kernel::KernelDialect>();
-  }
-
-  void runFor(const GpuProfile &gpu) {
-    func::FuncOp model = findModel(getOperation());
-    if (!model || model.walk([&](Operation *op) { return WalkResult(verifyTiles(op, gpu)); })
-                      .wasInterrupted())
-      return signalPassFailure();
-    GpuLowering(model, gpu, *tuning).lower();
-    getOperation()->setAttr(program::target, StringAttr::get(&getContext(), "opencl"));
-    if (failed(verifySizes(getOperation(), model)))
-      signalPassFailure();
-  }
-
-  std::shared_ptr<Tuning> tuning;
-};
-
 } // namespace
 } // namespace ingot::gpu
 
-std::unique_ptr<mlir::Pass> ingot::createGpuKernelsPass(StringRef profile,
-                                                        std::shared_ptr<Tuning> tuning) {
-  return std::make_unique<gpu::GpuKernelsPass>(profile, std::move(tuning));
+mlir::LogicalResult ingot::generateForGpu(func::FuncOp model, const Target &target,
+                                          Tuning &tuning) {
+  auto verify = [&](Operation *op) { return WalkResult(gpu::verifyTiles(op, *target.gpu)); };
+  if (model.walk(verify).wasInterrupted())
+    return failure();
+  gpu::GpuLowering(model, target, tuning).lower();
+  return gpu::verifySizes(model->getParentOfType<ModuleOp>(), model);
 }

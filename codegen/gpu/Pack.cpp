@@ -1,5 +1,4 @@
 #include "codegen/generate/Passes.h"
-#include "codegen/gpu/GpuPass.h"
 #include "codegen/gpu/PackedDot.h"
 #include "codegen/gpu/Schedule.h"
 #include "dialect/prim/Access.h"
@@ -43,21 +42,9 @@ void putColumnsLast(prim::ContractOp op, const GpuProfile &gpu) {
   op.getRhsMutable().assign(builder.broadcast(packed, shapeOf(weights)));
 }
 
-struct PackPass : GpuPass<PackPass, func::FuncOp> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PackPass)
-
-  using GpuPass::GpuPass;
-
-  StringRef getArgument() const override { return "ingot-gpu-pack"; }
-  StringRef getDescription() const override { return "Lay out weights for a GPU"; }
-  void runFor(const GpuProfile &gpu) {
-    getOperation().walk([&](prim::ContractOp op) { putColumnsLast(op, gpu); });
-  }
-};
-
 } // namespace
 } // namespace ingot::gpu
 
-std::unique_ptr<mlir::Pass> ingot::createGpuPackPass(StringRef profile) {
-  return std::make_unique<gpu::PackPass>(profile);
+void ingot::packForGpu(func::FuncOp model, const Target &target, Tuning &) {
+  model.walk([&](prim::ContractOp op) { gpu::putColumnsLast(op, *target.gpu); });
 }

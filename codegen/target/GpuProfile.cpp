@@ -3,8 +3,7 @@
 namespace ingot {
 
 // clang-format off
-/// The first is the default.
-static constexpr GpuProfile gpuProfiles[] = {
+static constexpr GpuProfile profiles[] = {
     // Measured on an H100, within the limits of much smaller devices. On those, more work-groups
     // wait their turn.
     {.name = "desktop",
@@ -30,13 +29,6 @@ static constexpr GpuProfile gpuProfiles[] = {
      .enqueueTime = 15, .launchTime = 8, .barrierTime = 1, .launchWork = 1 << 16}};
 // clang-format on
 
-llvm::Expected<const GpuProfile *> GpuProfile::find(StringRef name) {
-  for (const GpuProfile &profile : gpuProfiles)
-    if (name.empty() || name == profile.name)
-      return &profile;
-  return llvm::createStringError(
-      "unknown GPU '" + name + "'; choose from " +
-      llvm::join(llvm::map_range(gpuProfiles, std::mem_fn(&GpuProfile::name)), ", "));
-}
+ArrayRef<GpuProfile> gpuProfiles() { return profiles; }
 
 } // namespace ingot

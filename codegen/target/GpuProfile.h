@@ -3,8 +3,6 @@
 
 #include "dialect/support/Support.h"
 
-#include "llvm/Support/Error.h"
-
 namespace ingot {
 
 /// Code for one profile gives the same results on any device that allows its work-groups and its
@@ -40,9 +38,9 @@ struct GpuProfile {
   double enqueueTime, launchTime, barrierTime;
   /// The scalar operations that one work-group gets through in about the time of a launch.
   int64_t launchWork;
-
-  /// The profile for a value of --gpu. An empty one gives the default.
-  static llvm::Expected<const GpuProfile *> find(StringRef name);
 };
+
+/// The first is the default.
+ArrayRef<GpuProfile> gpuProfiles();
 
 } // namespace ingot

@@ -7,16 +7,22 @@
 
 namespace ingot {
 
-static CpuProfile nativeLevel() {
+static StringRef nativeLevel() {
   llvm::StringMap<bool> host = llvm::sys::getHostCPUFeatures();
-  return *llvm::find_if(llvm::reverse(cpuProfiles()), [&](const CpuProfile &level) {
-    return llvm::is_contained({StringRef(), hostArchitecture()}, level.architecture) &&
-           llvm::all_of(level.features, [&](StringRef feature) { return host.lookup(feature); });
-  });
+  return llvm::find_if(
+             llvm::reverse(cpuProfiles()),
+             [&](const CpuProfile &level) {
+               return llvm::is_contained({StringRef(), hostArchitecture()}, level.architecture) &&
+                      llvm::all_of(level.features,
+                                   [&](StringRef feature) { return host.lookup(feature); });
+             })
+      ->cpu;
 }
 
 /// The name of an Arm core, such as cortex-a76, stands for its level.
 static StringRef levelName(StringRef cpu) {
+  if (cpu.empty() || cpu == "native")
+    return nativeLevel();
   if (llvm::ARM::ArchKind arch = llvm::ARM::parseCPUArch(cpu);
       arch != llvm::ARM::ArchKind::INVALID && !llvm::AArch64::parseCpu(cpu)) {
     if (llvm::ARM::parseArchProfile(llvm::ARM::getArchName(arch)) == llvm::ARM::ProfileKind::A)
@@ -44,27 +50,39 @@ StringRef Target::name() const {
   return kind == Kind::Reference ? "reference" : "opencl";
 }
 
-llvm::Expected<Target> Target::parse(StringRef name, StringRef cpu) {
-  ArrayRef<CpuProfile> levels = cpuProfiles();
-  const auto *level =
-      llvm::find_if(levels, [&](const CpuProfile &known) { return known.cpu == levelName(cpu); });
-  if (level == levels.end() && cpu != "native")
-    return llvm::createStringError(
-        "unknown CPU '" + cpu + "'; choose from native, " +
-        llvm::join(llvm::map_range(levels, std::mem_fn(&CpuProfile::cpu)), ", ") +
-        ", or an Arm core such as cortex-m4 or cortex-a76");
-  if (name == "cpu")
-    return Target{cpu == "native" ? nativeLevel() : *level};
+template <typename Profile>
+static llvm::Expected<const Profile *> findProfile(ArrayRef<Profile> all, StringRef Profile::*key,
+                                                   StringRef name, StringRef kind,
+                                                   StringRef others) {
+  auto names = llvm::map_range(all, std::mem_fn(key));
+  if (auto found = llvm::find(names, name); found != names.end())
+    return found.getCurrent();
+  return llvm::createStringError("unknown " + kind + " '" + name + "'; choose from " +
+                                 llvm::join(names, ", ") + others);
+}
+
+llvm::Expected<Target> Target::parse(StringRef name, StringRef processor) {
   Target target;
+  if (name == "cpu") {
+    auto level = findProfile(cpuProfiles(), &CpuProfile::cpu, levelName(processor), "CPU",
+                             ", native, or an Arm core such as cortex-m4 or cortex-a76");
+    return level ? llvm::Expected<Target>(Target{**level}) : level.takeError();
+  }
   if (name != "reference" && name != "opencl")
     return llvm::createStringError("unknown target '" + name +
                                    "'; choose from cpu, opencl, reference");
   target.kind = name == "opencl" ? Kind::OpenCl : Kind::Reference;
+  StringRef gpu = processor.empty() ? gpuProfiles().front().name : processor;
+  if (name == "opencl")
+    if (auto error =
+            findProfile(gpuProfiles(), &GpuProfile::name, gpu, "GPU", "").moveInto(target.gpu))
+      return error;
   return target;
 }
 
 llvm::Expected<SmallVector<Target, 0>> Target::parseLists(ArrayRef<std::string> names,
-                                                          ArrayRef<std::string> cpus) {
+                                                          ArrayRef<std::string> cpus,
+                                                          ArrayRef<std::string> gpus) {
   ArrayRef<CpuProfile> levels = cpuProfiles();
   auto rank = [&](const Target &target) {
     return llvm::find_if(levels, [&](const CpuProfile &level) { return level.cpu == target.cpu; });
@@ -72,24 +90,27 @@ llvm::Expected<SmallVector<Target, 0>> Target::parseLists(ArrayRef<std::string> 
   SmallVector<Target, 0> targets;
   for (StringRef name : names) {
     size_t first = targets.size();
-    for (StringRef cpu : cpus) {
-      llvm::Expected<Target> target = parse(name, cpu);
+    for (StringRef processor : name == "opencl" ? gpus : cpus) {
+      llvm::Expected<Target> target = parse(name, processor);
       if (!target)
         return target.takeError();
-      if (!llvm::is_contained(llvm::map_range(targets, std::mem_fn(&Target::label)),
-                              target->label()))
+      if (llvm::none_of(targets, [&](const Target &known) {
+            return known.kind == target->kind && known.processor() == target->processor();
+          }))
         targets.push_back(*target);
     }
     // Nothing tells these apart at run time, and each runs anywhere.
-    auto anywhere = llvm::to_vector(llvm::map_range(
-        llvm::make_filter_range(llvm::drop_begin(targets, first),
-                                [](const Target &target) { return target.architecture.empty(); }),
-        std::mem_fn(&Target::cpu)));
+    auto anywhere =
+        llvm::filter_to_vector<0>(llvm::drop_begin(targets, first), [](const Target &target) {
+          return !target.gpu && target.architecture.empty();
+        });
     if (anywhere.size() > 1)
       return llvm::createStringError("no run-time check can choose between the CPUs " +
-                                     llvm::join(anywhere, " and ") + "; compile for one at a time");
-    std::sort(targets.begin() + first, targets.end(),
-              [&](const Target &a, const Target &b) { return rank(a) > rank(b); });
+                                     anywhere[0].cpu + " and " + anywhere[1].cpu +
+                                     "; compile for one at a time");
+    if (name == "cpu")
+      std::sort(targets.begin() + first, targets.end(),
+                [&](const Target &a, const Target &b) { return rank(a) > rank(b); });
   }
   return targets;
 }

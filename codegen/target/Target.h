@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/target/CpuProfile.h"
+#include "codegen/target/GpuProfile.h"
 
 #include "llvm/Support/Error.h"
 
@@ -12,17 +13,22 @@ struct Target : CpuProfile {
   enum class Kind { Cpu, Reference, OpenCl };
 
   Kind kind = Kind::Cpu;
+  /// Null unless the kind is `OpenCl`.
+  const GpuProfile *gpu = nullptr;
+  bool halfPrecision = false;
 
   /// The value of --target.
   StringRef name() const;
   /// The value of --cpu if there is one, and otherwise that of --target.
   StringRef label() const { return cpu.empty() ? name() : cpu; }
+  /// The value of --cpu or --gpu.
+  StringRef processor() const { return gpu ? gpu->name : cpu; }
 
-  /// From the values of --target and --cpu.
-  static llvm::Expected<Target> parse(StringRef name, StringRef cpu);
-  /// From their lists, without repeats. "cpu" gives all the levels, the most capable first.
-  static llvm::Expected<SmallVector<Target, 0>> parseLists(ArrayRef<std::string> names,
-                                                           ArrayRef<std::string> cpus);
+  /// An empty `processor` is the default one.
+  static llvm::Expected<Target> parse(StringRef name, StringRef processor);
+  /// From the flags' lists, without repeats. "cpu" gives all the levels, the most capable first.
+  static llvm::Expected<SmallVector<Target, 0>>
+  parseLists(ArrayRef<std::string> names, ArrayRef<std::string> cpus, ArrayRef<std::string> gpus);
 };
 
 /// Of the machine that runs the compiler, as Target spells it.

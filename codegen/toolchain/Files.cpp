@@ -1,13 +1,11 @@
 #include "codegen/toolchain/Files.h"
 
+#include "runtime/os/Replace.h"
+
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <filesystem>
-#include <linux/limits.h>
-#include <sys/stat.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
 namespace ingot {
 
@@ -18,40 +16,14 @@ static llvm::Error cannotWrite(StringRef path, std::error_code reason) {
   return llvm::createStringError("cannot write '" + path + "': " + reason.message());
 }
 
-/// Gives an open file the owner, mode and access list of `old`, as far as this user may.
-static void copyAccess(const std::string &old, int descriptor) {
-  struct stat facts{};
-  if (stat(old.c_str(), &facts) != 0)
-    return;
-  // What the old group could do is not handed to another.
-  bool keepsGroup = fchown(descriptor, facts.st_uid, facts.st_gid) == 0 ||
-                    fchown(descriptor, -1, facts.st_gid) == 0;
-  constexpr const char *attribute = "system.posix_acl_access";
-  std::vector<char> list(XATTR_SIZE_MAX);
-  if (ssize_t size = getxattr(old.c_str(), attribute, list.data(), list.size()); size > 0)
-    fsetxattr(descriptor, attribute, list.data(), size, 0);
-  else
-    fremovexattr(descriptor, attribute);
-  fchmod(descriptor, facts.st_mode & (keepsGroup ? ALLPERMS : ALLPERMS & ~S_IRWXG));
-}
-
-/// A durable file is on the disk when this returns. Some file systems only then say that they are
-/// full. If there is an `old` file, this one is never open to more users.
-static std::error_code writeFile(StringRef path, StringRef contents, fs::CreationDisposition mode,
-                                 bool isDurable, const std::string &old = "") {
-  int descriptor = -1;
-  unsigned access = old.empty() ? fs::all_read | fs::all_write : fs::owner_read | fs::owner_write;
-  if (std::error_code error = fs::openFileForWrite(path, descriptor, mode, fs::OF_None, access))
+static std::error_code writeFile(StringRef path, StringRef contents, fs::CreationDisposition mode) {
+  std::error_code error;
+  llvm::raw_fd_ostream out(path, error, mode);
+  if (error)
     return error;
-  if (!old.empty())
-    copyAccess(old, descriptor);
-  llvm::raw_fd_ostream out(descriptor, /*shouldClose=*/true, /*unbuffered=*/true);
   out << contents;
-  std::error_code unsynced;
-  if (isDurable && fsync(descriptor) != 0 && errno != EINVAL)
-    unsynced = llvm::errnoAsErrorCode();
   out.close();
-  std::error_code error = out.has_error() ? out.error() : unsynced;
+  error = out.error();
   out.clear_error();
   return error;
 }
@@ -65,15 +37,18 @@ static std::error_code makeFolder(StringRef folder, const Janitor &janitor) {
   return fs::create_directory(folder, /*IgnoreExisting=*/true, fs::all_all);
 }
 
-static std::error_code writeDraft(StringRef path, StringRef contents, const std::string &old,
-                                  const Janitor &janitor) {
+static std::error_code writeDraft(const std::string &path, StringRef contents,
+                                  const std::string &old, const Janitor &janitor) {
   // Another compile that fails takes back the folders that it made, if they are still empty.
   constexpr int mostTries = 4;
   for (int tries = 1;; ++tries) {
     std::error_code error = makeFolder(parent_path(path), janitor);
     if (!error) {
       janitor.removeAtEnd(path);
-      error = writeFile(path, contents, fs::CD_CreateNew, /*isDurable=*/true, old);
+      std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
+      if (!runtime::createDraft(folder.c_str(), path.c_str(), old.c_str(),
+                                {contents.bytes_begin(), contents.size()}))
+        error = llvm::errnoAsErrorCode();
     }
     if (error != std::errc::no_such_file_or_directory || tries == mostTries)
       return error;
@@ -122,7 +97,7 @@ llvm::Error replaceFiles(ArrayRef<OutputFile> files, ArrayRef<std::string> obsol
     // A file that is open but has no name, as /dev/stdout may be, cannot be replaced either.
     if (fs::is_symlink_file(place) ||
         (fs::exists(path) && (!fs::is_regular_file(path) || !fs::exists(place)))) {
-      error = writeFile(path, contents, fs::CD_OpenExisting, /*isDurable=*/false);
+      error = writeFile(path, contents, fs::CD_OpenExisting);
     } else {
       moves.push_back({uniquePath(place.substr(0, place.rfind('/') + 1) + ".ingot-"), place});
       error = writeDraft(moves.back().from, contents, predecessorOf(place, obsolete), janitor);
@@ -154,7 +129,7 @@ llvm::Error writeScratchFiles(ArrayRef<OutputFile> files, StringRef folder) {
   for (const OutputFile &file : files) {
     std::string path = (folder + file.path).str();
     std::error_code error = fs::create_directories(parent_path(path));
-    if (error || (error = writeFile(path, file.contents, fs::CD_CreateNew, /*isDurable=*/false)))
+    if (error || (error = writeFile(path, file.contents, fs::CD_CreateNew)))
       return cannotWrite(path, error);
   }
   return llvm::Error::success();

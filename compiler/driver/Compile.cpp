@@ -62,7 +62,7 @@ private:
       return error(context) << "cannot read '" << options.tuning
                             << "': " << file.getError().message();
     filesRead.push_back(options.tuning);
-    if (llvm::Error failure = Tuning::parse((*file)->getBuffer()).moveInto(*tuning))
+    if (llvm::Error failure = Tuning::parse((*file)->getBuffer()).moveInto(tuning))
       return error(context) << options.tuning << ": " << toString(std::move(failure));
     return success();
   }
@@ -112,7 +112,7 @@ private:
     report.setTarget(target);
     progress.setStage("generating kernels for " + target.label());
     PassManager backEnd(&context);
-    addBackEnd(backEnd, target, options.gpu, options.halfPrecision, tuning);
+    addBackEnd(backEnd, target, tuning);
     if (failed(runPasses(backEnd, module)))
       return failure();
     progress.setStage("building the code");
@@ -125,7 +125,7 @@ private:
   }
 
   LogicalResult write() {
-    for (const std::string &message : tuning->skippedEntries())
+    for (const std::string &message : tuning.skippedEntries())
       emitWarning(UnknownLoc::get(&context)) << options.tuning << ": " << message;
     SmallVector<ModuleOp> variants;
     for (ArrayRef<ModuleOp> shapes : variantsByTarget)
@@ -142,7 +142,7 @@ private:
     if (!options.report.empty())
       files->push_back({options.report, report.html(options.model)});
     if (!options.schedules.empty())
-      files->push_back({options.schedules, tuning->decisionsAsJson()});
+      files->push_back({options.schedules, tuning.decisionsAsJson()});
     if (llvm::Error failure = writeOutputs(std::move(*files), filesRead, options))
       return error(context) << toString(std::move(failure));
     return success();
@@ -153,7 +153,7 @@ private:
   bool isDot;
   Report report;
   Progress progress;
-  std::shared_ptr<Tuning> tuning = std::make_shared<Tuning>();
+  Tuning tuning;
   std::vector<std::string> filesRead;
   uint64_t modelHash = 0;
   SmallVector<OwningOpRef<ModuleOp>> owners;

@@ -16,9 +16,6 @@ struct CompileOptions {
   std::vector<std::pair<std::string, Shape>> dims;
   /// Each is "INPUT=OUTPUT".
   std::vector<std::string> state;
-  bool halfPrecision = false;
-  /// The name of a GpuProfile, or empty for the default.
-  std::string gpu;
   /// In order of preference.
   SmallVector<Target, 0> targets;
   Emit emit = Emit::Artifact;

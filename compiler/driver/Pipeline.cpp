@@ -1,6 +1,7 @@
 #include "compiler/driver/Pipeline.h"
 
 #include "codegen/generate/Passes.h"
+#include "codegen/generate/Program.h"
 #include "compiler/passes/decompose/Decompose.h"
 #include "compiler/passes/operators/Passes.h"
 #include "compiler/passes/primitives/Passes.h"
@@ -9,112 +10,131 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
 
-#include <mutex>
-
 namespace ingot {
 namespace {
 
 struct PassEntry {
   StringRef name, description;
-  LogicalResult (*run)(func::FuncOp);
+  LogicalResult (*run)(func::FuncOp, const Target &, Tuning &);
 };
 
+/// A pass need not take the target, and need not be able to fail.
 template <auto transform>
-LogicalResult surely(func::FuncOp model) {
-  return transform(model), success();
+LogicalResult run(func::FuncOp model, const Target &target, Tuning &tuning) {
+  auto call = [&] {
+    if constexpr (std::is_invocable_v<decltype(transform), func::FuncOp>)
+      return transform(model);
+    else
+      return transform(model, target, tuning);
+  };
+  if constexpr (std::is_void_v<decltype(call())>)
+    return call(), success();
+  else
+    return call();
 }
 
-/// The passes that serve every target, and so have no options.
-constexpr PassEntry commonPasses[] = {
-    {"ingot-sink-transposes", "Move transposes down until they cancel", sinkTransposes},
+constexpr PassEntry allPasses[] = {
+    {"ingot-sink-transposes", "Move transposes down until they cancel", run<sinkTransposes>},
     {"ingot-simplify", "Fold batch norms and requantisations, and recognise spelled-out operators",
-     simplifyOperators},
-    {"ingot-prune-channels", "Remove dead channels between quantised convolutions", pruneChannels},
-    {"ingot-widen-halves", "Keep f32 between operators on f16", surely<widenHalves>},
+     run<simplifyOperators>},
+    {"ingot-prune-channels", "Remove dead channels between quantised convolutions",
+     run<pruneChannels>},
+    {"ingot-widen-halves", "Keep f32 between operators on f16", run<widenHalves>},
     {"ingot-hoist", "Do before a scan what does not depend on its earlier iterations",
-     hoistOutOfScans},
-    {"ingot-decompose", "Turn operators into primitives", surely<decomposeOperators>},
-    {"ingot-split-sums", "Take long float sums in blocks", surely<splitSums>},
+     run<hoistOutOfScans>},
+    {"ingot-decompose", "Turn operators into primitives", run<decomposeOperators>},
+    {"ingot-split-sums", "Take long float sums in blocks", run<splitSums>},
     {"ingot-flush-subnormals", "Make negligible weights, and state that has decayed, zero",
-     surely<flushSubnormals>},
-    {"ingot-fold", "Evaluate primitives on constants", surely<foldConstants>},
-    {"ingot-fuse", "Fuse elementwise maps into their neighbours", surely<fuseMaps>},
+     run<flushSubnormals>},
+    {"ingot-fold", "Evaluate primitives on constants", run<foldConstants>},
+    {"ingot-fuse", "Fuse elementwise maps into their neighbours", run<fuseMaps>},
     {"ingot-float-rescale", "Requantise products in floats, where that is proved to change no bit",
-     surely<rescaleInFloats>},
+     run<rescaleInFloats>},
     {"ingot-share-bodies", "Move the constants by which like computations differ into tables",
-     surely<shareBodies>},
-    {"ingot-expand-math", "Rewrite exp, tanh and round as arithmetic", surely<expandMath>},
-    {"ingot-half-weights", "Store float weights as f16", surely<halveWeights>},
-    {"ingot-half-activations", "Store tensors between kernels as f16", surely<halveActivations>}};
+     run<shareBodies>},
+    {"ingot-expand-math", "Rewrite exp, tanh and round as arithmetic", run<expandMath>},
+    {"ingot-half-weights", "Store float weights as f16", run<halveWeights>},
+    {"ingot-half-activations", "Store tensors between kernels as f16", run<halveActivations>},
+    {"ingot-cpu-pack", "Lay out the operands of products for a CPU", run<packForCpu>},
+    {"ingot-gpu-pack", "Lay out weights for a GPU", run<packForGpu>},
+    {"ingot-cpu-kernels", "Plan memory and generate kernels for a CPU", run<generateForCpu>},
+    {"ingot-gpu-kernels", "Plan memory and generate kernels for OpenCL", run<generateForGpu>}};
 
-struct CommonPass : PassWrapper<CommonPass, OperationPass<func::FuncOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CommonPass)
+/// In ingot-opt there is no target or tuning, and the options name the first.
+struct ListedPass : PassWrapper<ListedPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ListedPass)
 
-  explicit CommonPass(const PassEntry &entry) : entry(entry) {}
+  ListedPass(const PassEntry &entry, const Target *target, Tuning *tuning)
+      : entry(entry), target(target), tuning(tuning) {}
+  ListedPass(const ListedPass &other) : ListedPass(other.entry, other.target, other.tuning) {}
 
   StringRef getArgument() const override { return entry.name; }
   StringRef getDescription() const override { return entry.description; }
   void getDependentDialects(DialectRegistry &registry) const override {
     registerDialects(registry);
   }
+
   void runOnOperation() override {
-    if (failed(entry.run(getOperation())))
-      signalPassFailure();
+    llvm::Expected<Target> chosen = target                       ? *target
+                                    : entry.name.contains("gpu") ? Target::parse("opencl", gpu)
+                                                                 : Target::parse(kind, cpu);
+    if (!chosen)
+      getOperation().emitError(toString(chosen.takeError()));
+    if (!chosen || (entry.name.ends_with("kernels") && !findModel(getOperation())))
+      return signalPassFailure();
+    Tuning none;
+    for (func::FuncOp model : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (failed(entry.run(model, *chosen, tuning ? *tuning : none)))
+        signalPassFailure();
   }
 
   const PassEntry &entry;
+  const Target *target;
+  Tuning *tuning;
+  Option<std::string> kind{*this, "target", llvm::cl::init("cpu")}, cpu{*this, "cpu"},
+      gpu{*this, "gpu"};
 };
 
-/// `pipeline` names passes as ingot-opt's --pass-pipeline does.
-void addToModel(OpPassManager &passes, StringRef pipeline) {
-  static std::once_flag registered;
-  std::call_once(registered, registerPasses);
-  if (failed(parsePassPipeline(pipeline, passes.nest<func::FuncOp>())))
-    llvm::reportFatalInternalError("unknown pass");
+/// `names` are those of the table, without their prefix.
+void add(OpPassManager &passes, StringRef names, const Target *target = nullptr,
+         Tuning *tuning = nullptr) {
+  for (StringRef name : llvm::split(names, ' ')) {
+    const auto *entry = llvm::find_if(
+        allPasses, [&](const PassEntry &known) { return known.name.split('-').second == name; });
+    passes.addPass(name == "cse" ? createCSEPass()
+                                 : std::make_unique<ListedPass>(*entry, target, tuning));
+  }
 }
 
 } // namespace
 
 void addOperatorPasses(OpPassManager &passes) {
-  addToModel(
-      passes,
-      "cse,ingot-sink-transposes,cse,ingot-simplify,ingot-prune-channels,ingot-widen-halves");
+  add(passes, "cse sink-transposes cse simplify prune-channels widen-halves");
 }
 
-void addFrontEnd(OpPassManager &passes) {
-  addToModel(passes, "ingot-hoist,ingot-decompose,ingot-fold,ingot-split-sums");
-}
+void addFrontEnd(OpPassManager &passes) { add(passes, "hoist decompose fold split-sums"); }
 
-void addBackEnd(OpPassManager &passes, const Target &target, StringRef gpu, bool halfPrecision,
-                const std::shared_ptr<Tuning> &tuning) {
+void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning) {
   bool isGpu = target.kind == Target::Kind::OpenCl, isCpu = target.kind == Target::Kind::Cpu;
-  tuning->setTarget(target.label());
+  auto then = [&](StringRef names) { add(passes, names, &target, &tuning); };
+  tuning.setTarget(target.label());
   if (isCpu || isGpu)
-    addToModel(passes,
-               isCpu ? "cse,ingot-fuse,ingot-flush-subnormals,ingot-fold" : "cse,ingot-fuse");
+    then(isCpu ? "cse fuse flush-subnormals fold" : "cse fuse");
   if (target.rescalesInFloats)
-    addToModel(passes, "ingot-float-rescale");
-  if (halfPrecision)
-    addToModel(passes, isGpu ? "ingot-half-weights,ingot-half-activations,ingot-fold"
-                             : "ingot-half-weights,ingot-fold");
+    then("float-rescale");
+  if (target.halfPrecision)
+    then(isGpu ? "half-weights half-activations fold" : "half-weights fold");
   if (isCpu || isGpu)
-    passes.addNestedPass<func::FuncOp>(isGpu ? createGpuPackPass(gpu)
-                                             : createCpuPackPass(target.cpu, tuning));
-  addToModel(passes, "ingot-fold,ingot-share-bodies,ingot-expand-math");
-  passes.addPass(isGpu
-                     ? createGpuKernelsPass(gpu, tuning)
-                     : createCpuKernelsPass(target.name(), isCpu ? target.cpu : "generic", tuning));
+    then(isGpu ? "gpu-pack" : "cpu-pack");
+  then("fold share-bodies expand-math");
+  then(isGpu ? "gpu-kernels" : "cpu-kernels");
 }
 
 void registerPasses() {
   registerCanonicalizerPass();
   registerCSEPass();
-  for (const PassEntry &entry : commonPasses)
-    registerPass([&entry] { return std::make_unique<CommonPass>(entry); });
-  registerPass([] { return createCpuPackPass(); });
-  registerPass([] { return createCpuKernelsPass(); });
-  registerPass([] { return createGpuPackPass(); });
-  registerPass([] { return createGpuKernelsPass(); });
+  for (const PassEntry &entry : allPasses)
+    registerPass([&entry] { return std::make_unique<ListedPass>(entry, nullptr, nullptr); });
 }
 
 } // namespace ingot

@@ -15,8 +15,7 @@ void addOperatorPasses(OpPassManager &passes);
 void addFrontEnd(OpPassManager &passes);
 
 /// From there to kernel IR.
-void addBackEnd(OpPassManager &passes, const Target &target, StringRef gpu, bool halfPrecision,
-                const std::shared_ptr<Tuning> &tuning);
+void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning);
 
 /// Makes every pass known to a command line.
 void registerPasses();

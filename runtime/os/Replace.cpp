@@ -40,17 +40,18 @@ bool copyAccess(const char *path, const struct stat &old, int file) {
          errno == ENOTSUP;
 }
 
-/// Creates the file `draft`, holding `data`, or returns false with errno set.
-bool createDraft(const Destination &place, const char *draft, Bytes data) {
-  struct stat old;
-  const bool replaces = stat(place.path, &old) == 0;
+} // namespace
+
+bool createDraft(const char *folder, const char *draft, const char *old, Bytes data) {
+  struct stat facts;
+  const bool replaces = stat(old, &facts) == 0;
   const mode_t mode = replaces ? 0600 : 0666;
   const auto fill = [&](const Descriptor &file) {
-    return file.write(data) && (!replaces || copyAccess(place.path, old, file.get())) &&
-           fsync(file.get()) == 0;
+    return file.write(data) && (!replaces || copyAccess(old, facts, file.get())) &&
+           (fsync(file.get()) == 0 || errno == EINVAL);
   };
   // A file that gets its name only when it is complete leaves nothing behind a killed process.
-  Descriptor file(open(place.folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+  Descriptor file(open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
   if (file && !fill(file))
     return false;
   if (file && linkat(AT_FDCWD, file.path().text, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0)
@@ -58,8 +59,6 @@ bool createDraft(const Destination &place, const char *draft, Bytes data) {
   file.reset(open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
   return file && fill(file);
 }
-
-} // namespace
 
 Status Destination::find(const char *name) {
   // This also refuses a name that is too long, and links that go round in a circle.
@@ -98,7 +97,7 @@ Status writeFileAtomically(const char *path, Bytes data) {
   char draft[PATH_MAX + 64];
   std::snprintf(draft, sizeof draft, "%s/.ingot-%d-%" PRIx64, place.folder, int(gettid()),
                 nowInNanoseconds());
-  if (createDraft(place, draft, data) && rename(draft, place.path) == 0)
+  if (createDraft(place.folder, draft, place.path, data) && rename(draft, place.path) == 0)
     return INGOT_OK;
   const Status status = failWithErrno("write", path);
   unlink(draft);

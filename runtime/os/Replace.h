@@ -19,6 +19,10 @@ struct Destination {
   int descriptor = -1;
 };
 
+/// Creates the file `draft` in `folder`, on the disk and open to those whom `old` is open to, if
+/// that exists. Returns false with errno set.
+bool createDraft(const char *folder, const char *draft, const char *old, Bytes data);
+
 /// Replaces the file at `path` at once: readers see the old contents or the new, never a part. It
 /// keeps its permissions, and its owner where the process may give files away.
 [[nodiscard]] Status writeFileAtomically(const char *path, Bytes data);

@@ -11,7 +11,13 @@ MLIR = ("mlir/", "llvm/")
 # Beside its own files and the C and C++ libraries: how what a folder includes may start.
 MAY_INCLUDE = {
     "dialect": MLIR,
-    "codegen": (*MLIR, "dialect/", "runtime/include/ingot/abi.h", "artifact_generated.h"),
+    "codegen": (
+        *MLIR,
+        "dialect/",
+        "runtime/include/ingot/abi.h",
+        "runtime/os/",
+        "artifact_generated.h",
+    ),
     "compiler": (
         *(*MLIR, "dialect/", "codegen/", "flatbuffers/", "google/protobuf/"),
         *("armnn_generated.h", "tflite_generated.h", "onnx.pb.h"),

@@ -39,22 +39,24 @@ function(ingot_use_mlir target)
   ingot_unite_folders(${target})
 endfunction()
 
-# ingot_tablegen(target File.td output "flags" [output "flags"]...) generates files for `target`.
-function(ingot_tablegen target source)
+# Generates a .h.inc and a .cpp.inc file for each of the KINDS, whose names start with `stem`.
+function(ingot_tablegen source stem)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "KINDS;FLAGS")
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
-  while(ARGN)
-    list(POP_FRONT ARGN output flags)
-    separate_arguments(flags)
-    set(output ${CMAKE_CURRENT_BINARY_DIR}/${output})
-    cmake_path(GET output PARENT_PATH folder)
-    file(MAKE_DIRECTORY ${folder})
-    add_custom_command(
-      OUTPUT ${output}
-      COMMAND ${INGOT_TBLGEN} ${flags} ${includes} -I${PROJECT_SOURCE_DIR} --write-if-changed
-              ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${output} -d ${output}.d
-      DEPENDS ${source}
-      DEPFILE ${output}.d
-      VERBATIM)
-    target_sources(${target} PRIVATE ${output})
-  endwhile()
+  set(kinds Attributes Dialect Enums Interfaces Ops)
+  set(generators attrdef dialect enum op-interface op)
+  cmake_path(GET stem PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  foreach(kind generator IN ZIP_LISTS kinds generators)
+    if(kind IN_LIST arg_KINDS)
+      set(output ${CMAKE_CURRENT_BINARY_DIR}/${stem}${kind})
+      set(run ${INGOT_TBLGEN} ${arg_FLAGS} ${includes} -I${PROJECT_SOURCE_DIR} --write-if-changed
+        ${CMAKE_CURRENT_SOURCE_DIR}/${source})
+      add_custom_command(OUTPUT ${output}.h.inc ${output}.cpp.inc
+        COMMAND ${run} -gen-${generator}-decls -o ${output}.h.inc -d ${output}.d
+        COMMAND ${run} -gen-${generator}-defs -o ${output}.cpp.inc
+        DEPENDS ${source} DEPFILE ${output}.d VERBATIM)
+      target_sources(ingot_dialect PRIVATE ${output}.h.inc)
+    endif()
+  endforeach()
 endfunction()

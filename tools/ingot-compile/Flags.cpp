@@ -1,6 +1,5 @@
 #include "tools/ingot-compile/Flags.h"
 
-#include "codegen/target/GpuProfile.h"
 #include "tools/Version.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -42,8 +41,8 @@ struct Flags {
       cl::desc(
           "native (default), generic, scalar, x86-64, x86-64-v3, x86-64-v4, x86-64-v4+vnni, or an "
           "Arm core such as cortex-m4 or cortex-a76; of several, the best that the CPU has runs")};
-  cl::opt<std::string> gpu{"gpu", cl::value_desc("kind"), all,
-                           cl::desc("Schedules OpenCL for desktop (default), mali or adreno")};
+  cl::list<std::string> gpus{"gpu", cl::CommaSeparated, cl::value_desc("list"), all,
+                             cl::desc("Schedules OpenCL for desktop (default), mali or adreno")};
   cl::opt<std::string> cxx{"cxx", cl::value_desc("compiler"), all,
                            cl::desc("The C++ compiler (default: Clang if present)")};
   cl::list<std::string> cxxFlags{"cxx-flag", cl::value_desc("flag"), all,
@@ -144,17 +143,19 @@ llvm::Error readInputs(const Flags &flags, ImportOptions &import) {
 }
 
 llvm::Error readTargets(const Flags &flags, CompileOptions &options) {
-  std::vector<std::string> names(flags.targets.begin(), flags.targets.end());
-  if (names.empty())
-    names.emplace_back(flags.emit == Emit::OpenCl ? "opencl" : "cpu");
-  std::vector<std::string> cpus(flags.cpus.begin(), flags.cpus.end());
-  if (cpus.empty())
-    cpus.emplace_back("native");
-  if (llvm::Error error = Target::parseLists(names, cpus).moveInto(options.targets))
+  auto orElse = [](const cl::list<std::string> &list, const char *standard) {
+    return list.empty() ? std::vector<std::string>{standard}
+                        : std::vector(list.begin(), list.end());
+  };
+  auto names = orElse(flags.targets, flags.emit == Emit::OpenCl ? "opencl" : "cpu");
+  auto cpus = orElse(flags.cpus, ""), gpus = orElse(flags.gpus, "");
+  // A mistyped processor is an error even if no target uses it.
+  if (llvm::Error error = Target::parseLists({"cpu", "opencl"}, cpus, gpus).takeError())
     return error;
-  options.gpu = flags.gpu;
-  if (llvm::Error error = GpuProfile::find(options.gpu).takeError())
+  if (llvm::Error error = Target::parseLists(names, cpus, gpus).moveInto(options.targets))
     return error;
+  for (Target &target : options.targets)
+    target.halfPrecision = flags.precision == "fp16";
   if (flags.emit == Emit::OpenCl && names != std::vector<std::string>{"opencl"})
     return llvm::createStringError("--emit=opencl needs --target=opencl alone");
   return llvm::Error::success();
@@ -213,7 +214,6 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
                        {flags.cxxFlags.begin(), flags.cxxFlags.end()},
                        flags.jobs,
                        (prefix + "/lib").str()};
-  options.halfPrecision = flags.precision == "fp16";
   options.report = flags.report;
   options.tuning = flags.tuning;
   options.schedules = flags.schedules;
@@ -223,7 +223,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
       (options.report.empty() || options.report == options.output))
     return llvm::createStringError("--report needs a file of its own");
   options.statistics = flags.statistics ? &llvm::outs() : nullptr;
-  if (!options.halfPrecision && flags.precision != "fp32")
+  if (flags.precision != "fp16" && flags.precision != "fp32")
     return llvm::createStringError("--precision takes fp32 or fp16, not '" + flags.precision + "'");
   for (auto read : {readTargets, readLibrary, readDims})
     if (llvm::Error error = read(flags, options))

@@ -8,21 +8,8 @@ ingot_find_headers(INGOT_MINIZIP_INCLUDE minizip/unzip.h libminizip-dev)
 ingot_find_headers(INGOT_CLI11_INCLUDE CLI/CLI.hpp libcli11-dev)
 ingot_find_headers(INGOT_JSON_INCLUDE nlohmann/json.hpp nlohmann-json3-dev)
 
-add_executable(ingot-run
-  Elements.cpp
-  Feed.cpp
-  FileKinds.cpp
-  Files.cpp
-  Info.cpp
-  Main.cpp
-  Npy.cpp
-  Options.cpp
-  Profile.cpp
-  Results.cpp
-  Summary.cpp
-  Text.cpp
-  Timing.cpp
-  Zip.cpp)
+ingot_find_sources(sources)
+add_executable(ingot-run ${sources})
 # For files and the clock. Models are run through the public API alone.
 target_include_directories(ingot-run PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 target_include_directories(ingot-run SYSTEM PRIVATE

@@ -27,7 +27,7 @@ bool overflowsCache(const plan::Launch &launch) {
 class CpuLowering {
 public:
   CpuLowering(func::FuncOp model, const Target &target, Tuning &tuning)
-      : target(target), tuning(tuning), program(model,
+      : target(target), tuning(tuning), program(model, target,
                                                 [&](plan::Plan &plan) {
                                                   if (target.kind == Target::Kind::Cpu)
                                                     formBands(plan);
@@ -122,56 +122,21 @@ private:
   std::optional<Bands> bands;
 };
 
-struct CpuKernelsPass : PassWrapper<CpuKernelsPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CpuKernelsPass)
-
-  CpuKernelsPass(StringRef name, StringRef level, std::shared_ptr<Tuning> tuning)
-      : tuning(std::move(tuning)) {
-    targetName = name.str();
-    cpu = level.str();
-  }
-  CpuKernelsPass(const CpuKernelsPass &other) : PassWrapper(other), tuning(other.tuning) {}
-
-  StringRef getArgument() const override { return "ingot-cpu-kernels"; }
-  StringRef getDescription() const override { return "Plan memory and generate kernels for a CPU"; }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<kernel::KernelDialect>();
-  }
-
-  void runOnOperation() override {
-    ModuleOp module = getOperation();
-    llvm::Expected<Target> target = Target::parse(targetName, cpu);
-    if (!target) {
-      module.emitError(toString(target.takeError()));
-      return signalPassFailure();
-    }
-    func::FuncOp model = findModel(module);
-    if (!model)
-      return signalPassFailure();
-    WalkResult packing = model.walk([&](prim::PackedContractOp op) -> WalkResult {
-      const DotInstruction *dot = target->dotOf(op.getGroup());
-      if (std::cmp_equal(op.getLanes(), target->lanes) && dot &&
-          (dot->sum == DotInstruction::Sum::Narrow) == (op.getNarrowGroups() != 0) &&
-          packingFor(*dot, elementOf(op.getRhs()), false).lhs == elementOf(op.getLhs()))
-        return WalkResult::advance();
-      return op.emitOpError("is packed for another CPU");
-    });
-    if (packing.wasInterrupted())
-      return signalPassFailure();
-    CpuLowering(model, *target, *tuning).lower();
-    module->setAttr(program::target, StringAttr::get(&getContext(), target->name()));
-    module->setAttr(program::cpu, StringAttr::get(&getContext(), target->cpu));
-  }
-
-  std::shared_ptr<Tuning> tuning;
-  Option<std::string> targetName{*this, "target", llvm::cl::desc("cpu or reference")};
-  Option<std::string> cpu{*this, "cpu", llvm::cl::desc("As ingot-compile's --cpu")};
-};
-
 } // namespace
 } // namespace ingot::cpu
 
-std::unique_ptr<mlir::Pass> ingot::createCpuKernelsPass(StringRef target, StringRef cpu,
-                                                        std::shared_ptr<Tuning> tuning) {
-  return std::make_unique<cpu::CpuKernelsPass>(target, cpu, std::move(tuning));
+mlir::LogicalResult ingot::generateForCpu(func::FuncOp model, const Target &target,
+                                          Tuning &tuning) {
+  WalkResult packing = model.walk([&](prim::PackedContractOp op) -> WalkResult {
+    const DotInstruction *dot = target.dotOf(op.getGroup());
+    if (std::cmp_equal(op.getLanes(), target.lanes) && dot &&
+        (dot->sum == DotInstruction::Sum::Narrow) == (op.getNarrowGroups() != 0) &&
+        cpu::packingFor(*dot, elementOf(op.getRhs()), false).lhs == elementOf(op.getLhs()))
+      return WalkResult::advance();
+    return op.emitOpError("is packed for another CPU");
+  });
+  if (packing.wasInterrupted())
+    return failure();
+  cpu::CpuLowering(model, target, tuning).lower();
+  return success();
 }

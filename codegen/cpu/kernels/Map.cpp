@@ -67,38 +67,33 @@ Generated generateMap(KernelBuilder &builder, Problem &problem, const Target &ta
   bool isScalar = length == 1 || (problem.picked && problem.picked->index.layout.variesAlong(last));
   int64_t width = isScalar ? 1 : target.lanes;
   int64_t size = isScalar || target.favorsSize ? width : width * vectorsPerIteration(problem);
-  bool copies = !problem.op && movesBytes(problem) && problem.extras[0].layout.guards.empty();
   // Padding would widen each element to a lane, and with few lanes that is slow.
-  bool pads = !copies && target.lanes <= 4 && movesBytes(problem) &&
-              !problem.extras[0].layout.guards.empty() &&
-              byteWidth(elementOf(problem.outputs[0].buffer)) < 4;
-
-  auto copyRun = [&](const Point &point, int64_t count) {
-    const Tensor &from = problem.extras[0], &to = problem.outputs[0];
-    Value source = builder.valueOf(valueAt(from.layout.offset, point));
-    kernel::CopyOp::create(builder, from.buffer, source, to.buffer,
-                           builder.valueOf(valueAt(to.layout.offset, point)), count);
-  };
+  bool copies = movesBytes(problem) &&
+                (problem.extras[0].layout.guards.empty()
+                     ? !problem.op
+                     : target.lanes <= 4 && byteWidth(elementOf(problem.outputs[0].buffer)) < 4);
   auto computeRun = [&](const Point &point, int64_t count) {
-    if (copies)
-      return copyRun(point, count);
-    builder.tiles(0, count, size, [&](const Index &start, int64_t lanes) {
-      problem.finish(builder, advanced(point, start), {last, lanes, width});
-    });
-  };
-  auto padRun = [&](const Point &point, int64_t count) {
-    ArrayRef<prim::Guard> guards = problem.extras[0].layout.guards;
-    builder.when(
-        builder.holds(guards, advanced(point, count - 1), builder.holds(guards, point)),
-        [&] { copyRun(point, count); }, [&] { computeRun(point, count); });
+    auto compute = [&] {
+      builder.tiles(0, count, size, [&](const Index &start, int64_t lanes) {
+        problem.finish(builder, advanced(point, start), {last, lanes, width});
+      });
+    };
+    if (!copies)
+      return compute();
+    const Tensor &from = problem.extras[0], &to = problem.outputs[0];
+    auto copy = [&] {
+      Value source = builder.valueOf(valueAt(from.layout.offset, point));
+      kernel::CopyOp::create(builder, from.buffer, source, to.buffer,
+                             builder.valueOf(valueAt(to.layout.offset, point)), count);
+    };
+    ArrayRef<prim::Guard> guards = from.layout.guards;
+    builder.when(builder.holds(guards, advanced(point, count - 1), builder.holds(guards, point)),
+                 copy, compute);
   };
   auto computeRow = [&](const Point &row) {
-    if (copies)
-      return copyRun(joined(row, Index(0)), length);
     tilesBetweenGuards(
-        builder, problem, last, pads ? length : size, [&](const Index &start, int64_t count) {
-          pads ? padRun(joined(row, start), count) : computeRun(joined(row, start), count);
-        });
+        builder, problem, last, copies ? length : size,
+        [&](const Index &start, int64_t count) { computeRun(joined(row, start), count); });
   };
 
   int64_t taskElements = elementsPerTask(problem);

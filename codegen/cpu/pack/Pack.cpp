@@ -41,49 +41,22 @@ void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tun
   }
 }
 
-struct PackPass : PassWrapper<PackPass, OperationPass<func::FuncOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PackPass)
-
-  PackPass(StringRef level, std::shared_ptr<Tuning> tuning) : tuning(std::move(tuning)) {
-    cpu = level.str();
-  }
-  PackPass(const PackPass &other) : PassWrapper(other), tuning(other.tuning) {}
-
-  StringRef getArgument() const override { return "ingot-cpu-pack"; }
-  StringRef getDescription() const override { return "Lay out the operands of products for a CPU"; }
-
-  void runOnOperation() override {
-    llvm::Expected<Target> target = Target::parse("cpu", cpu);
-    if (!target) {
-      getOperation().emitError(toString(target.takeError()));
-      return signalPassFailure();
-    }
-    if (!target->favorsSize)
-      transformConvolutions(getOperation(), *target, *tuning);
-
-    // Below this, memory is not worth an extra pass over a tensor.
-    int64_t mostBytes = target->favorsSize ? 0 : 256 << 10;
-    getOperation().walk(
-        [&](prim::Computation op) { mostBytes = std::max(mostBytes, footprint(op)); });
-
-    SmallVector<prim::MapOp> conversions;
-    for (Operation *op : prim::tensorOps(getOperation()))
-      if (auto contract = dyn_cast<prim::ContractOp>(op))
-        if (prim::MapOp conversion = packOperands(contract, *target, *tuning))
-          conversions.push_back(conversion);
-    for (prim::MapOp conversion : conversions)
-      fuseConversion(conversion, mostBytes);
-    prim::placeViews(getOperation());
-  }
-
-  std::shared_ptr<Tuning> tuning;
-  Option<std::string> cpu{*this, "cpu", llvm::cl::desc("As ingot-compile's --cpu")};
-};
-
 } // namespace
 } // namespace ingot::cpu
 
-std::unique_ptr<mlir::Pass> ingot::createCpuPackPass(StringRef cpu,
-                                                     std::shared_ptr<Tuning> tuning) {
-  return std::make_unique<cpu::PackPass>(cpu, std::move(tuning));
+void ingot::packForCpu(func::FuncOp model, const Target &target, Tuning &tuning) {
+  using namespace cpu;
+  if (!target.favorsSize)
+    transformConvolutions(model, target, tuning);
+  // Below this, memory is not worth an extra pass over a tensor.
+  int64_t mostBytes = target.favorsSize ? 0 : 256 << 10;
+  model.walk([&](prim::Computation op) { mostBytes = std::max(mostBytes, footprint(op)); });
+  SmallVector<prim::MapOp> conversions;
+  for (Operation *op : prim::tensorOps(model))
+    if (auto contract = dyn_cast<prim::ContractOp>(op))
+      if (prim::MapOp conversion = packOperands(contract, target, tuning))
+        conversions.push_back(conversion);
+  for (prim::MapOp conversion : conversions)
+    fuseConversion(conversion, mostBytes);
+  prim::placeViews(model);
 }
