@@ -6,7 +6,7 @@ include(CMakeDependentOption)
 cmake_dependent_option(INGOT_BUILD_COMPILER "Build the compiler, which needs LLVM and MLIR 22" ON
   "NOT INGOT_COMPILER;NOT CMAKE_CROSSCOMPILING" OFF)
 cmake_dependent_option(INGOT_BUILD_RUNTIME "Build the runtime" ON
-  "CMAKE_SYSTEM_NAME STREQUAL Linux;CMAKE_SIZEOF_VOID_P EQUAL 8" OFF)
+  "CMAKE_SYSTEM_NAME STREQUAL Linux;CMAKE_SIZEOF_VOID_P EQUAL 8 OR CMAKE_SYSTEM_PROCESSOR MATCHES ^arm" OFF)
 cmake_dependent_option(INGOT_BUILD_RUN "Build ingot-run" ${PROJECT_IS_TOP_LEVEL}
   INGOT_BUILD_RUNTIME OFF)
 option(INGOT_STATIC_LLVM "Link LLVM and MLIR into the compiler, so that it runs without them" OFF)
@@ -23,6 +23,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  add_compile_definitions(_FILE_OFFSET_BITS=64)
+endif()
 # Floats that the compiler computes decide a model's integers, whatever flags a parent project has.
 add_compile_options(-fno-fast-math -ffp-contract=off)
 

@@ -22,6 +22,12 @@ double groupCost(int64_t rows, int64_t vectors, int64_t latency) {
 bool isFused(const DotInstruction *dot) { return dot && dot->sum == DotInstruction::Sum::Fused; }
 
 int64_t registersFor(GemmSchedule tile, const GemmSize &size) {
+  // Halves fill their registers two vectors at a time. Blocks come in pairs of rows, and each row
+  // has a vector of the left operand.
+  if (size.dot.operands == DotInstruction::Operands::F16)
+    tile.vectors = ceilDiv(tile.vectors, 2);
+  if (size.dot.form == DotInstruction::Form::Matrix)
+    return tile.rows % 2 ? INT64_MAX : tile.rows * (tile.vectors + 1) + 4;
   // A vector of the left operand for each row, and a row of weights.
   if (size.dot.form == DotInstruction::Form::ByLane)
     return tile.rows * tile.vectors + tile.rows + tile.vectors + 2;
@@ -166,10 +172,12 @@ static SmallVector<GemmSchedule> gemmSchedules(const Target &target, GemmSize si
   if (size.dot.form == DotInstruction::Form::AlongDepth)
     vectors = 1;
   // Unpacked bytes take two registers each, so a microcontroller's tile has four sums.
-  int64_t mostSums = target.favorsSize ? 4 : target.registers;
-  for (int64_t v : vectors ? llvm::seq(vectors, vectors + 1)
-                           : llvm::seq<int64_t>(1, std::min(allVectors, mostVectors) + 1))
-    for (int64_t r = 1; r <= std::min(size.rows, mostRows); ++r)
+  int64_t mostSums = target.favorsSize ? 4 : INT64_MAX;
+  int64_t together = size.dot.operands == DotInstruction::Operands::F16 ? 2 : 1;
+  for (int64_t v :
+       vectors ? llvm::seq(vectors, vectors + 1)
+               : llvm::seq<int64_t>(1, std::min(roundUp(allVectors, together), mostVectors) + 1))
+    for (int64_t r = 1; v % together == 0 && r <= std::min(size.rows, mostRows); ++r)
       if ((r == 1 && (vectors || v <= std::min(mostSums, target.registers / 2))) ||
           (r * v <= mostSums && registersFor({r, v}, size) <= target.registers))
         all.push_back({r, v});
@@ -210,7 +218,8 @@ GemmSchedule chooseGemmSchedule(const Target &target, GemmSize size, Tuning &tun
     if (named.rows > std::min(size.rows, mostRows) ||
         named.vectors > std::min(ceilDiv(size.columns, target.lanes), mostVectors) ||
         named.blockRows % named.rows != 0 || named.blockRows > roundUp(size.rows, named.rows) ||
-        named.unroll > 2)
+        named.unroll > 2 ||
+        (size.dot.operands == DotInstruction::Operands::F16 && named.vectors % 2))
       return std::nullopt;
     named.chains = chainsFor(named, latencyOf(target, size));
     return named;

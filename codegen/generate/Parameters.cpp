@@ -69,6 +69,7 @@ public:
     prim::Computation op = problem.op = dyn_cast_if_present<prim::Computation>(launch.op);
     problem.scatter = dyn_cast_if_present<prim::ScatterOp>(launch.op);
     problem.sorts = isa_and_present<prim::SortOp>(launch.op);
+    problem.isOrdered = launch.isOrdered;
     problem.shape = launch.outputs.front().layout.shape;
     problem.resultOfOutput = launch.resultOfOutput;
     ArrayRef<plan::Reference> inputs = launch.inputs;

@@ -29,6 +29,8 @@ struct Problem {
   Value status;
   /// For a sort, whose keys are the one extra.
   bool sorts = false;
+  /// As `plan::Launch` has it. Then no axes may be reordered.
+  bool isOrdered = false;
   /// The buffer for each table of a `prim.lookup`.
   DenseMap<Attribute, Value> tables;
 

@@ -71,12 +71,16 @@ void tidy(func::FuncOp function) {
 
 ProgramBuilder::ProgramBuilder(func::FuncOp model, const Target &target,
                                function_ref<void(plan::Plan &)> rearrange)
-    : model(model), module(model->getParentOfType<ModuleOp>()), interface(model),
+    : target(target), model(model), module(model->getParentOfType<ModuleOp>()), interface(model),
       plan(plan::bufferize(model, inheritedWeights(module))) {
   module->setAttr(program::target, StringAttr::get(model.getContext(), target.name()));
   module->setAttr(program::cpu, StringAttr::get(model.getContext(), target.processor()));
   rearrange(plan);
-  plan::layOutArena(plan);
+  plan::Thrift thrift;
+  if (target.kind == Target::Kind::Cpu && target.savesMemory())
+    thrift = target.ramBytes ? plan::Thrift{*target.ramBytes - interface.stateBytes, 0}
+                             : plan::Thrift{0, 30};
+  plan::layOutArena(plan, thrift);
 }
 
 KernelCall ProgramBuilder::generate(const plan::Launch &launch, Generator generator) {
@@ -212,7 +216,13 @@ void ProgramBuilder::repeat(KernelBuilder &builder, const plan::Repeat &loop, Va
   body(0);
 }
 
-void ProgramBuilder::finish() {
+LogicalResult ProgramBuilder::finish() {
+  if (int64_t needed = interface.stateBytes + plan.arenaBytes;
+      needed > target.ramBytes.value_or(needed))
+    return emitError(plan.peakLocation ? Location(plan.peakLocation) : model.getLoc())
+           << "the model needs " << needed << " bytes of RAM, and --ram allows " << *target.ramBytes
+           << ": " << interface.stateBytes << " for its state and " << plan.arenaBytes
+           << " for its arena, which is fullest here";
   module.getContext()->executeAction<PlanAction>([] {}, {}, plan, interface);
   model.eraseBody();
   model.setPrivate();
@@ -220,10 +230,11 @@ void ProgramBuilder::finish() {
   std::vector<char> weights = plan.weights.takeBytes();
   auto type = RankedTensorType::get({std::ssize(weights)}, builder.getI8Type());
   module->setAttr(program::weights, takeElements(type, std::move(weights)));
-  if (module->hasAttr(program::shapes))
+  if (target.gpu || module->hasAttr(program::shapes))
     module->setAttr(program::weightSizes, builder.getDenseI64ArrayAttr(plan.weights.sizes()));
   module->setAttr(program::arenaBytes, builder.getI64IntegerAttr(plan.arenaBytes));
   module->setAttr(program::peakBytes, builder.getI64IntegerAttr(plan.peakBytes));
+  return success();
 }
 
 } // namespace ingot

@@ -1,7 +1,8 @@
 // The form of a module in kernel IR, and the part of making one that all back ends share.
 //
 // The module holds a function for each kernel, the plan as `@run`, and the model's `@main` as a
-// declaration that keeps its interface.
+// declaration that keeps its interface. One for a GPU may hold modules for other kinds of GPU, with
+// the same weights.
 #pragma once
 
 #include "codegen/generate/Names.h"
@@ -24,8 +25,8 @@ constexpr llvm::StringLiteral arenaBytes = "kernel.arena_bytes", peakBytes = "ke
 
 /// On a module whose input shapes are one set among several: what sets them apart, as in "seq=16".
 constexpr llvm::StringLiteral shapes = "kernel.shapes";
-/// On such a module: the size of each constant in the weights. Given both attributes of the shapes
-/// before, a back end adds only the constants that are new.
+/// On such a module, and on one for a GPU: the size of each constant in the weights. Given both
+/// attributes of the shapes before, a back end adds only the constants that are new.
 constexpr llvm::StringLiteral weightSizes = "kernel.weight_sizes";
 
 /// On a function: it is an OpenCL kernel, for work-groups of this many items.
@@ -88,8 +89,8 @@ public:
               ArrayRef<Index> iterations, function_ref<void(Index)> body,
               const Index &copy = 0) const;
 
-  /// Drops the model's body and attaches the weights.
-  void finish();
+  /// Drops the model's body and attaches the weights. Fails if the target's RAM does not suffice.
+  LogicalResult finish();
 
 private:
   /// The parameter of a function on spaces in which `buffer` lies.
@@ -98,6 +99,7 @@ private:
                 ArrayRef<Index> iterations, const Index &copy = 0) const;
   func::FuncOp findOrAdd(func::FuncOp kernel, const Twine &name);
 
+  const Target &target;
   func::FuncOp model;
   ModuleOp module;
   Interface interface;

@@ -17,13 +17,13 @@ public:
         run(program.addFunctionOnSpaces(program::run)),
         host(run.getLoc(), run.front().getTerminator()) {}
 
-  void lower() {
+  LogicalResult lower() {
     lower(program.commands(), {});
     tidy(run);
     for (func::FuncOp function : inlined)
       if (function.symbolKnownUseEmpty(run->getParentOp()))
         function.erase();
-    program.finish();
+    return program.finish();
   }
 
 private:
@@ -78,8 +78,8 @@ LogicalResult verifySizes(ModuleOp module, func::FuncOp model) {
 mlir::LogicalResult ingot::generateForGpu(func::FuncOp model, const Target &target,
                                           Tuning &tuning) {
   auto verify = [&](Operation *op) { return WalkResult(gpu::verifyTiles(op, *target.gpu)); };
-  if (model.walk(verify).wasInterrupted())
+  if (model.walk(verify).wasInterrupted() ||
+      failed(gpu::GpuLowering(model, target, tuning).lower()))
     return failure();
-  gpu::GpuLowering(model, target, tuning).lower();
   return gpu::verifySizes(model->getParentOfType<ModuleOp>(), model);
 }

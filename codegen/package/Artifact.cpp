@@ -67,9 +67,13 @@ public:
     auto inputs = tensors(interface.inputs);
     auto outputs = tensors(interface.outputs, module.lookupSymbol<func::FuncOp>(signature::entry));
     uint32_t weights = addBlob(ElementBytes(module->getAttrOfType<ElementsAttr>(program::weights)));
+    int64_t arenaBytes = 0;
+    module.walk([&](ModuleOp code) {
+      arenaBytes =
+          std::max(arenaBytes, code->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
+    });
     variants.push_back(format::CreateVariant(
-        builder, name, cpu, inputs, outputs, weights,
-        module->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt(),
+        builder, name, cpu, inputs, outputs, weights, arenaBytes,
         isNative ? format::Code::NativeCode : format::Code::OpenClCode, *code));
     return success();
   }
@@ -143,6 +147,8 @@ private:
     std::vector<std::string> features;
     if (!toolchain.isPortable())
       features.assign(target.features.begin(), target.features.end());
+    if (object->architecture == "arm" && !target.exactLevel.empty())
+      features.emplace_back("neon");
     auto architecture = text(object->architecture);
     return format::CreateNativeCode(builder, addBlob(object->bytes), INGOT_ABI_VERSION,
                                     architecture, builder.CreateVectorOfStrings(features))
@@ -155,13 +161,22 @@ private:
     if (failed(printOpenCl(module, out)))
       return failure();
     int64_t localBytes = 0;
-    module.walk([&](kernel::LocalOp op) {
-      localBytes = std::max(localBytes, op.getType().getNumElements());
-    });
+    for (func::FuncOp function : module.getOps<func::FuncOp>())
+      for (kernel::LocalOp op : function.getOps<kernel::LocalOp>())
+        localBytes = std::max(localBytes, op.getType().getNumElements());
+    std::vector<Offset<format::OpenClCode>> others;
+    for (ModuleOp other : module.getOps<ModuleOp>()) {
+      FailureOr<Offset<void>> code = openClCode(other);
+      if (failed(code))
+        return failure();
+      others.emplace_back(code->o);
+    }
     auto plan = writeCommands(module, builder);
+    auto device = text(cantFail(targetOf(module)).gpu->device);
     return format::CreateOpenClCode(builder, addBlob(source), localBytes,
                                     /*needs_exact_division=*/false, plan,
-                                    allowsInexactDivision(module))
+                                    allowsInexactDivision(module), builder.CreateVector(others),
+                                    device)
         .Union();
   }
 

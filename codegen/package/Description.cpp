@@ -1,6 +1,7 @@
 #include "codegen/package/Description.h"
 
 #include "codegen/generate/Program.h"
+#include "codegen/package/Footprint.h"
 #include "codegen/print/Languages.h"
 #include "codegen/print/Printer.h"
 
@@ -151,9 +152,16 @@ std::string shapesSuffix(ModuleOp variant) {
 Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
                        const LibraryOptions &options) {
   llvm::SetVector<StringRef> targets;
-  int64_t arenaBytes = 0, weightBytes = 0;
+  int64_t arenaBytes = 0, weightBytes = 0, stackBytes = 0;
+  llvm::StringMap<int64_t> flashBytes;
   for (ModuleOp variant : variants) {
-    targets.insert(cantFail(targetOf(variant)).label());
+    StringRef target = cantFail(targetOf(variant)).label();
+    Footprint footprint(variant);
+    stackBytes = std::max(stackBytes, footprint.stackBytes);
+    flashBytes[target] += footprint.codeBytes;
+    // A target's shapes share their weights.
+    if (targets.insert(target))
+      flashBytes[target] += variant->getAttrOfType<ElementsAttr>(program::weights).getNumElements();
     arenaBytes =
         std::max(arenaBytes, variant->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
     weightBytes = std::max(weightBytes,
@@ -164,20 +172,25 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
     described.push_back(describeShapes(variant, index, options.name));
   Interface interface = interfaceOf(variants.front());
   // Large numbers are text, which Mustache would print as floats.
-  return Object{{"name", options.name},
-                {"NAME", StringRef(options.name).upper()},
-                {"runtime", options.usesRuntime},
-                {"targets", llvm::join(targets, ", ")},
-                {"alignment", bufferAlignment},
-                {"stateBytes", std::to_string(options.usesRuntime ? 0 : interface.stateBytes)},
-                {"arenaBytes", std::to_string(options.usesRuntime ? 0 : arenaBytes)},
-                {"weightBytes", std::to_string(weightBytes)},
-                {"quantizes", llvm::any_of(interface.inputs, canQuantize)},
-                {"inputCount", interface.inputs.size()},
-                {"outputCount", interface.outputs.size()},
-                {"firstSuffix", shapesSuffix(shapes.front())},
-                {"shapeCount", shapes.size()},
-                {"shapes", std::move(described)}};
+  return Object{
+      {"name", options.name},
+      {"NAME", StringRef(options.name).upper()},
+      {"runtime", options.usesRuntime},
+      {"targets", llvm::join(targets, ", ")},
+      {"alignment", bufferAlignment},
+      {"stateBytes", std::to_string(options.usesRuntime ? 0 : interface.stateBytes)},
+      {"arenaBytes", std::to_string(options.usesRuntime ? 0 : arenaBytes)},
+      {"weightBytes", std::to_string(weightBytes)},
+      {"stackBytes", std::to_string(stackBytes)},
+      {"flashBytes",
+       std::to_string(llvm::sum_of(
+           llvm::map_range(flashBytes, [](auto &entry) { return entry.second; }), int64_t{0}))},
+      {"quantizes", llvm::any_of(interface.inputs, canQuantize)},
+      {"inputCount", interface.inputs.size()},
+      {"outputCount", interface.outputs.size()},
+      {"firstSuffix", shapesSuffix(shapes.front())},
+      {"shapeCount", shapes.size()},
+      {"shapes", std::move(described)}};
 }
 
 std::string render(StringRef name, const llvm::json::Value &data) {

@@ -1,5 +1,7 @@
 #include "codegen/plan/Occupancy.h"
-#include "codegen/plan/Plan.h"
+#include "codegen/plan/Overlap.h"
+
+#include <set>
 
 namespace ingot::plan {
 namespace {
@@ -9,24 +11,78 @@ struct Slot {
   size_t number = 0;
   int64_t first = 0, last = 0, bytes = 0, offset = 0;
   SmallVector<Buffer *, 1> buffers;
+  /// What it takes already at the time before `first`, when an ordered launch writes it.
+  int64_t lead = 0;
 };
+
+/// The bytes that are taken at each time.
+std::vector<int64_t> usageOf(ArrayRef<Slot> slots, int64_t lastTime) {
+  std::vector<int64_t> usage(lastTime + 2);
+  for (const Slot &slot : slots) {
+    usage[slot.first - 1] += slot.lead;
+    usage[slot.first] += slot.bytes - slot.lead;
+    usage[slot.last + 1] -= slot.bytes;
+  }
+  std::partial_sum(usage.begin(), usage.end(), usage.begin());
+  return usage;
+}
 
 class Lifetimes {
 public:
   /// Of the buffers in `holder`, or of those in the arena itself.
-  Lifetimes(ArrayRef<Command> commands, const Buffer *holder) : holder(holder) {
+  Lifetimes(MutableArrayRef<Command> commands, const Buffer *holder) : holder(holder) {
     visit(commands);
     stretchOverLoops();
     for (auto [time, launch] : launches)
       reuseOperands(time, *launch);
   }
 
-  std::vector<Slot> takeSlots() {
-    llvm::erase_if(slots, [](const Slot &slot) { return slot.buffers.empty(); });
-    return std::move(slots);
+  std::vector<Slot> liveSlots() const {
+    std::vector<Slot> live;
+    llvm::copy_if(slots, std::back_inserter(live),
+                  [](const Slot &slot) { return !slot.buffers.empty(); });
+    return live;
+  }
+
+  std::vector<int64_t> usage() const { return usageOf(liveSlots(), now + 1); }
+
+  LocationAttr locationAt(int64_t time) const {
+    const auto *next =
+        llvm::partition_point(launches, [&](auto &launch) { return launch.first + 1 < time; });
+    return next == launches.end() ? LocationAttr() : LocationAttr(next->second->location);
+  }
+
+  /// Lets results overlap dying operands wherever `usage` is at least `level`. Returns the launches
+  /// that must then be ordered.
+  SmallVector<Launch *> overlapOperands(ArrayRef<int64_t> usage, int64_t level) {
+    SmallVector<Launch *> ordered;
+    for (auto [time, launch] : launches) {
+      Slot *to = slotAt(launch->outputs.front()), *from = nullptr;
+      const Buffer *operand = nullptr;
+      for (const Reference &input : launch->inputs)
+        if (Slot *slot = slotAt(input);
+            slot && slot->last == time && (!from || slot->bytes > from->bytes))
+          std::tie(from, operand) = std::pair(slot, input.buffer);
+      if (usage[time] < level || !from || !to || to->first != time)
+        continue;
+      int64_t lead = leadOver(*launch, operand).value_or(to->bytes);
+      if (lead >= to->bytes)
+        continue;
+      for (const Reference &tensor : llvm::concat<Reference>(launch->inputs, launch->outputs))
+        if (Slot *slot = slotAt(tensor); slot && slot != from)
+          slot->last = std::max(slot->last, time + 1);
+      std::tie(to->first, to->lead) = std::pair(time + 1, lead);
+      ordered.push_back(launch);
+    }
+    return ordered;
   }
 
 private:
+  Slot *slotAt(const Reference &tensor) {
+    auto found = slotOf.find(tensor.buffer);
+    return found == slotOf.end() ? nullptr : &slots[found->second];
+  }
+
   void touch(Buffer *buffer) {
     if (buffer->holder && !holder)
       buffer = buffer->holder;
@@ -39,17 +95,19 @@ private:
     slots[known->second].last = now;
   }
 
-  void visit(ArrayRef<Command> commands) {
-    for (const Command &command : commands) {
+  void visit(MutableArrayRef<Command> commands) {
+    for (Command &command : commands) {
       int64_t start = ++now;
-      if (const auto *launch = std::get_if<Launch>(&command)) {
+      if (auto *launch = std::get_if<Launch>(&command)) {
         launches.emplace_back(now, launch);
         for (const Reference &tensor :
              llvm::concat<const Reference>(launch->inputs, launch->outputs))
           touch(tensor.buffer);
+        // Each launch is followed by a time at which only what outlives it is alive.
+        ++now;
         continue;
       }
-      const auto &repeat = std::get<Repeat>(command);
+      auto &repeat = std::get<Repeat>(command);
       visit(repeat.body);
       // One iteration may be at its first command while another is at its last.
       for (Slot &slot : slots) {
@@ -109,22 +167,9 @@ private:
   int64_t now = 0;
   std::vector<Slot> slots;
   DenseMap<Buffer *, size_t> slotOf;
-  SmallVector<std::pair<int64_t, const Launch *>> launches;
+  SmallVector<std::pair<int64_t, Launch *>> launches;
   SmallVector<std::pair<int64_t, int64_t>> loops;
 };
-
-int64_t peakOf(ArrayRef<Slot> slots) {
-  std::vector<std::pair<int64_t, int64_t>> changes;
-  for (const Slot &slot : slots) {
-    changes.emplace_back(slot.first, slot.bytes);
-    changes.emplace_back(slot.last + 1, -slot.bytes);
-  }
-  llvm::sort(changes);
-  int64_t alive = 0, peak = 0;
-  for (auto [time, bytes] : changes)
-    peak = std::max(peak, alive += bytes);
-  return peak;
-}
 
 /// Puts each slot in turn at the lowest offset that is free for its lifetime. Returns the size.
 int64_t placeInOrder(MutableArrayRef<Slot> slots) {
@@ -133,45 +178,77 @@ int64_t placeInOrder(MutableArrayRef<Slot> slots) {
     lastTime = std::max(lastTime, slot.last);
   Occupancy arena(lastTime);
   for (Slot &slot : slots) {
-    slot.offset = arena.take(slot.first, slot.last, slot.bytes);
+    slot.offset = 0;
+    for (int64_t tried = -1; std::exchange(tried, slot.offset) != slot.offset;)
+      slot.offset = arena.find(slot.first, slot.last, slot.bytes,
+                               arena.find(slot.first - 1, slot.first - 1, slot.lead, slot.offset));
+    arena.take(slot.first - 1, slot.first - 1, slot.lead, slot.offset);
+    arena.take(slot.first, slot.last, slot.bytes, slot.offset);
     size = std::max(size, slot.offset + slot.bytes);
   }
   return size;
 }
 
 struct Size {
-  int64_t bytes, peak;
+  int64_t bytes = INT64_MAX, peak = 0;
+  LocationAttr peakLocation;
 };
 
-Size layOut(ArrayRef<Command> commands, const Buffer *holder) {
-  std::vector<Slot> slots = Lifetimes(commands, holder).takeSlots();
-  Size best{INT64_MAX, peakOf(slots)};
+/// Places the buffers anew if it finds a smaller size than `best`, and than `limit`. Returns
+/// whether it did.
+bool improve(const Lifetimes &lifetimes, Size &best, int64_t limit = INT64_MAX) {
+  std::vector<Slot> slots = lifetimes.liveSlots();
+  std::vector<int64_t> usage = lifetimes.usage();
+  auto peak = llvm::max_element(usage);
+  int64_t before = best.bytes;
   // No one order is best for all graphs.
   using Priority = int64_t (*)(const Slot &);
-  const std::array<Priority, 3> priorities{
+  const std::array<Priority, 4> priorities{
       [](const Slot &slot) { return slot.bytes; },
       [](const Slot &slot) { return slot.bytes * (slot.last - slot.first + 1); },
-      [](const Slot &slot) { return -slot.first; }};
+      [](const Slot &slot) { return -slot.first; }, [](const Slot &slot) { return slot.first; }};
   for (Priority priority : priorities) {
     llvm::sort(slots, [&](const Slot &a, const Slot &b) {
       return std::pair(-priority(a), a.number) < std::pair(-priority(b), b.number);
     });
     int64_t size = placeInOrder(slots);
-    if (size >= best.bytes)
+    if (size >= std::min(best.bytes, limit))
       continue;
-    best.bytes = size;
+    best = {size, *peak, lifetimes.locationAt(peak - usage.begin())};
     for (const Slot &slot : slots)
       for (Buffer *buffer : slot.buffers)
         buffer->offset = slot.offset;
     if (size == best.peak)
       break;
   }
+  return best.bytes < before;
+}
+
+Size layOut(MutableArrayRef<Command> commands, const Buffer *holder, Thrift thrift = {}) {
+  constexpr size_t mostTries = 16;
+  Lifetimes lifetimes(commands, holder);
+  Size best;
+  improve(lifetimes, best);
+  // Ordered launches are a little slower, so the fullest moments come first.
+  std::vector<int64_t> usage = lifetimes.usage();
+  std::set<int64_t, std::greater<>> levels(usage.begin(), usage.end());
+  SmallVector<Launch *> ordered;
+  for (auto [tries, level] : llvm::enumerate(levels)) {
+    if (best.bytes <= thrift.wantedBytes || tries == mostTries)
+      break;
+    Lifetimes overlapped = lifetimes;
+    SmallVector<Launch *> more = overlapped.overlapOperands(usage, level);
+    if (improve(overlapped, best, best.bytes - best.bytes * thrift.leastPercent / 100))
+      ordered = more;
+  }
+  for (Launch *launch : ordered)
+    launch->isOrdered = true;
   return best;
 }
 
-void layOutScratch(ArrayRef<Command> commands) {
-  for (const Command &command : commands) {
-    const auto *repeat = std::get_if<Repeat>(&command);
+void layOutScratch(MutableArrayRef<Command> commands) {
+  for (Command &command : commands) {
+    auto *repeat = std::get_if<Repeat>(&command);
     if (repeat && repeat->scratch)
       repeat->scratch->bytes =
           layOut(repeat->body, repeat->scratch).bytes * repeat->scratch->copies;
@@ -182,11 +259,12 @@ void layOutScratch(ArrayRef<Command> commands) {
 
 } // namespace
 
-void layOutArena(Plan &plan) {
+void layOutArena(Plan &plan, Thrift thrift) {
   layOutScratch(plan.commands);
-  Size size = layOut(plan.commands, nullptr);
+  Size size = layOut(plan.commands, nullptr, thrift);
   plan.arenaBytes = size.bytes;
   plan.peakBytes = size.peak;
+  plan.peakLocation = size.peakLocation;
   for (Buffer &buffer : plan.buffers)
     if (buffer.holder)
       buffer.offset += buffer.holder->offset;

@@ -175,8 +175,10 @@ private:
       launch.resultOfOutput.resize(launch.outputs.size(), result.getResultNumber());
     }
     // The last group of a packed product may reach past its operand, under weights of zero.
+    // A lone f16 is read as a word.
     auto packed = dyn_cast<prim::PackedContractOp>(op);
-    if (packed && shapeOf(packed.getLhs()).back() % packed.getGroup() != 0)
+    if (packed && (shapeOf(packed.getLhs()).back() % packed.getGroup() != 0 ||
+                   elementOf(packed.getLhs()).isF16()))
       launch.inputs.front().buffer->bytes += sizeof(int32_t);
     commands.emplace_back(std::move(launch));
   }

@@ -28,25 +28,30 @@ void Occupancy::visit(int64_t first, int64_t last, function_ref<void(Node &, boo
   }
 }
 
-int64_t Occupancy::take(int64_t first, int64_t last, int64_t bytes) {
+int64_t Occupancy::find(int64_t first, int64_t last, int64_t bytes, int64_t least) {
   if (bytes == 0)
-    return 0;
+    return least;
   SmallVector<const Ranges *, 32> taken;
   visit(first, last, [&](Node &node, bool isInside) {
     if (const Ranges &ranges = isInside ? node.sometime : node.throughout; !ranges.empty())
       taken.push_back(&ranges);
   });
-  int64_t offset = 0;
+  int64_t offset = least;
   for (int64_t tried = -1; std::exchange(tried, offset) != offset;)
     for (const Ranges *ranges : taken)
       if (auto next = ranges->lower_bound(offset + bytes); next != ranges->begin())
         offset = std::max(offset, std::prev(next)->second);
+  return offset;
+}
+
+void Occupancy::take(int64_t first, int64_t last, int64_t bytes, int64_t offset) {
+  if (bytes == 0)
+    return;
   visit(first, last, [&](Node &node, bool isInside) {
     addRange(node.sometime, offset, offset + bytes);
     if (isInside)
       addRange(node.throughout, offset, offset + bytes);
   });
-  return offset;
 }
 
 } // namespace ingot::plan

@@ -14,8 +14,9 @@ public:
   explicit Occupancy(int64_t lastTime)
       : leaves(llvm::PowerOf2Ceil(lastTime + 1)), nodes(2 * leaves) {}
 
-  /// Takes the lowest offset at which `bytes` are free throughout the period, and returns it.
-  int64_t take(int64_t first, int64_t last, int64_t bytes);
+  /// The lowest offset from `least` on at which `bytes` are free throughout the period.
+  int64_t find(int64_t first, int64_t last, int64_t bytes, int64_t least);
+  void take(int64_t first, int64_t last, int64_t bytes, int64_t offset);
 
 private:
   /// From begin to end. Ranges that touch are merged.

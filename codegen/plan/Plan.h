@@ -36,6 +36,8 @@ struct Reference {
   bool operator==(const Reference &) const = default;
 };
 
+constexpr int64_t orderedRows = 16;
+
 struct Launch {
   /// A computation, a scatter or a sort; or null, for a copy of the one input to the one output.
   Operation *op;
@@ -45,6 +47,9 @@ struct Launch {
   /// Each result is stored to any number of places.
   SmallVector<Reference, 0> outputs;
   SmallVector<unsigned> resultOfOutput;
+  /// Its output overlaps an input. So one thread computes the rows of the output (all its axes but
+  /// the last) in order, and writes to one only when those `orderedRows` before it are complete.
+  bool isOrdered = false;
 
   /// Whether each element of the outputs is written once and never read.
   bool isElementwise() const { return !op || isa<prim::Computation>(op); }
@@ -99,14 +104,22 @@ struct Plan {
   int64_t arenaBytes = 0;
   /// The largest set of arena buffers alive at once: no arena can be smaller.
   int64_t peakBytes = 0;
+  /// Of the launch during which that is.
+  LocationAttr peakLocation;
 };
 
 /// Gives each tensor of a function on primitives a buffer, and adds the copies that are needed.
 /// Constants join those in `weights`.
 Plan bufferize(func::FuncOp function, Weights weights = {});
 
+/// When a result may trail an operand through memory, which orders its launch.
+struct Thrift {
+  /// While the arena is larger than this, and shrinks by at least so much.
+  int64_t wantedBytes = INT64_MAX, leastPercent = 0;
+};
+
 /// Gives each arena buffer its offset. Buffers that are not alive together share memory, and an
 /// elementwise result takes the place of an operand that dies with it.
-void layOutArena(Plan &plan);
+void layOutArena(Plan &plan, Thrift thrift);
 
 } // namespace ingot::plan

@@ -45,6 +45,8 @@ static Language cpp() {
       {"dot.signed", "dot${group}Signed($0, $1, $2)"}, {"narrow_dot", "narrowDot($0, $1, $*)"},
       {"q31_mul.scale", "q31Scale($0, $1, $2)"}, {"lane_dot", "laneDot${group}<${lane}>($0, $1, $2)"},
       {"row_dots", "rowDots<${groups}>(&$0[$1], &$2[$3], $4)"}, {"load_words", "loadWords(&$0[$1])"},
+      {"matrix_dot", "matrixDot($0, $1, $2)"}, {"f16_dot", "f16Dot<${element}>($0, $1, $2)"},
+      {"widen_f16", "widenF16<${half}>($0)"},
       {"half_dot", "halfDot<${half}>($0, $1, $2)"}, {"splat", "splat($0)"}, {"lane", "$0[${lane}]"},
       {"shuffle", "shuffle<${picks}>($0, $1)"}, {"prefetch", "prefetch($0, $1)"},
       {"across.sum", "across($0, [](auto a, auto b) { return add(a, b); })"},
@@ -165,14 +167,18 @@ std::string withCppSupport(const Target &target, StringRef scopes) {
   llvm::raw_string_ostream out(source);
   if (!target.macro.empty())
     out << "#define " << target.macro << "\n";
-  if (!target.features.empty())
+  if (!target.features.empty()) {
     out << "#include \"ingot/platform.h\"\n#if " << architectureMacro(target)
-        << "\n#define INGOT_EXTENSIONS \"" << llvm::join(target.features, ",")
-        << "\"\n#include \"ingot/extensions.h\"\n"
+        << "\n#define INGOT_EXTENSIONS \"" << llvm::join(target.features, ",") << "\"\n";
+    // For GCC on AArch64: the level as an architecture, and as an addition to the flags' own.
+    if (target.architecture == "aarch64")
+      out << "#define INGOT_ARCH \"arch=" << target.cpu << "\"\n#define INGOT_ADDED \"+"
+          << target.cpu.split('+').second << "\"\n";
+    out << "#include \"ingot/extensions.h\"\n"
            "#elif !defined(INGOT_PORTABLE)\n#define INGOT_PORTABLE\n#endif\n";
+  }
   out << "#include \"ingot/" << target.header << "\"\n\nnamespace ingot {\n"
-      << scopes << "} // namespace ingot\n"
-      << (target.features.empty() ? "" : "INGOT_END_EXTENSIONS\n");
+      << scopes << "} // namespace ingot\nINGOT_END_EXTENSIONS\n";
   return source;
 }
 

@@ -66,7 +66,9 @@ static Language openCl() {
 // turn an ulp into more: none makes an integer or a truth of a float, rounds it, or takes its root.
 bool allowsInexactDivision(ModuleOp module) {
   bool hasExponential = false;
-  WalkResult walk = module.walk([&](Operation *op) {
+  WalkResult walk = module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != module && isa<ModuleOp>(op))
+      return WalkResult::skip();
     // An exponential shifts the low bits of a sum into an exponent, and is continuous.
     if (isa<arith::BitcastOp>(op) && op->getOperand(0).getDefiningOp<kernel::MulAddOp>() &&
         op->hasOneUse() && isa<arith::ShLIOp>(*op->user_begin())) {

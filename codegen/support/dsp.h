@@ -8,10 +8,9 @@
 
 #include "platform.h"
 
-// Sums that move between iterations and early loads would only spill the few registers. Loops
-// stay scalar on a core with Helium too, whose vectors take subnormals for zero.
+// Sums that move between iterations and early loads would only spill the few registers.
 #ifndef __clang__
-#pragma GCC optimize("no-schedule-insns", "no-tree-reassoc", "no-tree-vectorize")
+#pragma GCC optimize("no-schedule-insns", "no-tree-reassoc")
 #endif
 #include "scalar.h"
 

@@ -7,9 +7,7 @@
 #define INGOT_PRAGMA_TEXT(text) _Pragma(#text)
 #define INGOT_PRAGMA(text) INGOT_PRAGMA_TEXT(text)
 
-#if INGOT_AARCH64 && defined(__ARM_FEATURE_DOTPROD)
-// The compiler's flags allow AArch64's one extension already, and may allow more.
-#elif defined(__clang__)
+#if defined(__clang__)
 // The intrinsics must keep their own attributes.
 #if INGOT_X86_64
 #include "intrinsics.h"
@@ -21,8 +19,10 @@ INGOT_PRAGMA(clang attribute push(__attribute__((target(INGOT_EXTENSIONS))), app
 #define INGOT_END_EXTENSIONS _Pragma("clang attribute pop")
 #elif INGOT_X86_64
 INGOT_PRAGMA(GCC target(INGOT_EXTENSIONS))
+#elif defined(__ARM_FEATURE_DOTPROD)
+INGOT_PRAGMA(GCC target(INGOT_ADDED))
 #else
-#pragma GCC target("arch=armv8.2-a+dotprod")
+INGOT_PRAGMA(GCC target(INGOT_ARCH))
 #endif
 
 // On Windows GCC spills wide vectors with aligned moves, but does not align the stack for them.

@@ -4,7 +4,7 @@
 
 #include "vector.h"
 
-#ifdef INGOT_VECTOR_OF
+#if defined(INGOT_VECTOR_OF) && !defined(INGOT_NO_VECTOR_UNIT)
 namespace ingot {
 namespace {
 
@@ -97,6 +97,10 @@ INGOT_INLINE vf32 magnitude(vf32 a) { return asF32(bitAnd(asI32(a), splat(INT32_
 // The first `count` elements as 32-bit lanes, and zeros.
 template <typename Wide, int count, typename T>
 INGOT_INLINE Wide loadAs(const T *from) {
+  // GCC pairs neighbouring loads only if they are of vectors from the start.
+  typedef typename Builtin<T>::Type Unaligned __attribute__((aligned(1), may_alias));
+  if constexpr (count == lanes)
+    return {INGOT_CONVERT(*reinterpret_cast<const Unaligned *>(from), decltype(Wide::v))};
   typename Builtin<T>::Type narrow{};
   memcpy(&narrow, from, count * sizeof(T));
   return {INGOT_CONVERT(narrow, decltype(Wide::v))};

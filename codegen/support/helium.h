@@ -17,6 +17,7 @@ __asm__(".ifndef .Lingot_branches\n.set .Lingot_branches, 1\n"
 #endif
 #endif
 #define INGOT_WIDENING_LOADS
+#define INGOT_MAY_FLUSH
 #include "generic.h"
 
 #include <arm_mve.h>

@@ -11,6 +11,7 @@
 #pragma GCC optimize("no-schedule-insns", "no-tree-reassoc")
 #endif
 #define INGOT_WIDENING_LOADS
+#define INGOT_MAY_FLUSH
 #include "generic.h"
 
 #include <arm_neon.h>
@@ -116,6 +117,23 @@ INGOT_INLINE vi32 laneDot4(vi32 a, vi32 b, vi32 c) {
   __asm__("sdot %0.4s, %1.16b, %2.4b[%3]" : "+w"(c.v) : "w"(b.v), "w"(a.v), "n"(lane));
   return c;
 #endif
+}
+INGOT_INLINE vi32 matrixDot(vi32 a, vi32 b, vi32 c) {
+  __asm__("smmla %0.4s, %1.16b, %2.16b" : "+w"(c.v) : "w"(a.v), "w"(b.v));
+  return c;
+}
+template <int element>
+INGOT_INLINE vi32 f16Dot(vi32 a, vi32 b, vi32 c) {
+  __asm__("fmla %0.8h, %1.8h, %2.h[%3]" : "+w"(c.v) : "w"(b.v), "x"(a.v), "n"(element));
+  return c;
+}
+template <int half>
+INGOT_INLINE vf32 widenF16(vi32 a) {
+  return wrap(half ? vcvt_high_f32_f16(float16x8_t(a.v))
+                   : vcvt_f32_f16(vget_low_f16(float16x8_t(a.v))));
+}
+INGOT_INLINE vi32 loadWords(const f16 *from) {
+  return loadWords(reinterpret_cast<const int16_t *>(from));
 }
 #endif
 

@@ -52,6 +52,20 @@
 
 namespace ingot {
 
+// The vectors of 32-bit Arm take subnormals for zero, so only the levels that are named for them
+// let the compiler use them. GCC keeps floats out of NEON by itself.
+#if defined(__arm__) && !defined(INGOT_MAY_FLUSH)
+#if defined(__clang__) && (defined(__ARM_NEON) || defined(__ARM_FEATURE_MVE))
+#define INGOT_NO_VECTOR_UNIT
+#pragma clang attribute push(__attribute__((target("no-neon,no-mve"))), apply_to = function)
+#undef INGOT_END_EXTENSIONS
+#define INGOT_END_EXTENSIONS _Pragma("clang attribute pop")
+#elif defined(__ARM_FEATURE_MVE)
+#define INGOT_NO_VECTOR_UNIT
+#pragma GCC optimize("no-tree-vectorize")
+#endif
+#endif
+
 struct f16 {
   uint16_t bits;
 };
@@ -282,6 +296,19 @@ INGOT_INLINE u64 floatMode() {
 }
 INGOT_INLINE void setFloatMode(u64 mode) {
   __asm__ volatile("msr fpcr, %0" ::"r"(mode) : "memory");
+}
+#elif defined(__GNUC__) && defined(__arm__) && defined(__ARM_FP)
+constexpr u64 ieeeMode = 0;
+// The bits of FPSCR for default NaNs, flushing and rounding. Its others are status.
+constexpr u32 modeBits = 0x3c00000;
+INGOT_INLINE u32 floatStatus() {
+  u32 status;
+  __asm__ volatile("vmrs %0, fpscr" : "=r"(status));
+  return status;
+}
+INGOT_INLINE u64 floatMode() { return floatStatus() & modeBits; }
+INGOT_INLINE void setFloatMode(u64 mode) {
+  __asm__ volatile("vmsr fpscr, %0" ::"r"((floatStatus() & ~modeBits) | u32(mode)) : "memory");
 }
 #else
 constexpr u64 ieeeMode = 0;

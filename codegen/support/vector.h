@@ -139,6 +139,24 @@ INGOT_INLINE Vector<T> halfDot(Vector<T> a, Vector<T> b, Vector<T> c) {
   return build(
       [&](int i) { return add(c[i], halfOf(a, half * lanes + i) * halfOf(b, half * lanes + i)); });
 }
+template <typename T>
+INGOT_INLINE Vector<T> matrixDot(Vector<T> a, Vector<T> b, Vector<T> c) {
+  return build([&](int i) {
+    return dot4Signed(a[i & 2], b[i % 2 * 2], dot4Signed(a[i | 1], b[i % 2 * 2 + 1], c[i]));
+  });
+}
+template <int half, typename T>
+INGOT_INLINE auto widenF16(Vector<T> a) {
+  return build([&](int i) { return widen(f16{uint16_t(halfOf(a, half * lanes + i))}); });
+}
+template <int element, typename T>
+INGOT_KERNEL Vector<T> f16Dot(Vector<T> a, Vector<T> b, Vector<T> c) {
+  auto at = [](Vector<T> v, int i) { return widen(f16{uint16_t(halfOf(v, i))}); };
+  f16 sums[2 * lanes];
+  for (int i = 0; i < 2 * lanes; ++i)
+    put(sums + i, mulAdd(at(a, element), at(b, i), at(c, i)));
+  return bytesAs<Vector<T>>(sums);
+}
 template <int groups, typename T>
 INGOT_INLINE Vector<T> rowDots(const int8_t *lhs, const T *rhs, Vector<T> sums) {
   for (int k = 0; k < groups; ++k)

@@ -7,27 +7,33 @@ ArrayRef<CpuProfile> cpuProfiles() {
   using enum DotInstruction::Sum;
   using enum DotInstruction::Form;
   // Where there is no FMA, a sum of floats waits as long for its addition.
-  constexpr DotInstruction fma{F32, Fused};
-  constexpr DotInstruction pmaddwd{I16, Separate}, pmaddubsw{U8ByI8, Narrow};
-  constexpr DotInstruction vpdpwssd{I16, Fused}, vpdpbusd{U8ByI8, Fused};
-  constexpr DotInstruction fmla{F32, Fused, ByLane}, smlal{I16, Fused, ByLane};
-  constexpr DotInstruction sdot{I8, Fused, ByLane};
-  constexpr DotInstruction smlad{I16, Fused}, sxtb16Smlad{I8, Fused},
-      vmladava{I8, Fused, AlongDepth};
+  constexpr DotInstruction fma{"fma", F32, Fused};
+  constexpr DotInstruction pairs{"pairs", I16, Separate}, pmaddubsw{"pmaddubsw", U8ByI8, Narrow};
+  constexpr DotInstruction vpdpwssd{"vpdpwssd", I16, Fused}, vpdpbusd{"vpdpbusd", U8ByI8, Fused};
+  constexpr DotInstruction fmla{"fmla", F32, Fused, ByLane},
+      fmlaHalf{"fmla.8h", F16, Fused, ByLane};
+  constexpr DotInstruction smlal{"smlal", I16, Fused, ByLane}, sdot{"sdot", I8, Fused, ByLane};
+  constexpr DotInstruction smmla{"smmla", I8, Fused, Matrix};
+  constexpr DotInstruction smlad{"smlad", I16, Fused}, bytes{"bytes", I8, Fused};
+  constexpr DotInstruction vmladava{"vmladava", I8, Fused, AlongDepth};
   // clang-format off
   static const CpuProfile profiles[] = {
-      {"scalar", "", {}, "scalar.h", "", 1, 12, {fma, {I16, Fused}, {I8, Fused}}, false, true},
-      {"armv7e-m", "", {}, "dsp.h", "", 1, 12, {fma, smlad, sxtb16Smlad}, false, true},
-      {"armv8.1-m+mve", "", {}, "helium.h", "", 4, 8, {fma, {I16, Separate}, vmladava}, false, true},
-      {"armv7-a+neon", "", {}, "neon.h", "", 4, 16, {fmla, smlal}},
-      {"generic", "", {}, "generic.h", "", 4, 16, {fma, {I16, Separate}}},
+      {"scalar", "", {}, "scalar.h", "", 1, 12, {fma, smlad, bytes}, false, true},
+      {"armv7e-m", "", {}, "dsp.h", "", 1, 12, {fma, smlad, bytes}, false, true},
+      {"armv8.1-m+mve", "", {}, "helium.h", "", 4, 8, {fma, pairs, vmladava}, false, true, "armv7e-m"},
+      {"armv7-a+neon", "", {}, "neon.h", "", 4, 16, {fmla, smlal}, false, false, "generic"},
+      {"generic", "", {}, "generic.h", "", 4, 16, {fma, pairs}},
       {"armv8-a", "aarch64", {}, "neon.h", "", 4, 32, {fmla, smlal}},
       {"armv8.2-a+dotprod", "aarch64", {"dotprod"}, "neon.h", "", 4, 32, {fmla, smlal, sdot}},
-      {"x86-64", "x86_64", {}, "generic.h", "", 4, 16, {fma, pmaddwd}},
+      {"armv8.2-a+dotprod+fp16", "aarch64", {"dotprod", "fullfp16"},
+       "neon.h", "", 4, 32, {fmla, smlal, sdot, fmlaHalf}},
+      {"armv8.2-a+dotprod+fp16+i8mm", "aarch64", {"dotprod", "fullfp16", "i8mm"},
+       "neon.h", "", 4, 32, {fmla, smlal, sdot, fmlaHalf, smmla}},
+      {"x86-64", "x86_64", {}, "generic.h", "", 4, 16, {fma, pairs}},
       {"x86-64-v3", "x86_64", {"avx2", "fma", "f16c"},
-       "avx2.h", "INGOT_AVX2", 8, 16, {fma, pmaddwd, pmaddubsw}, true},
+       "avx2.h", "INGOT_AVX2", 8, 16, {fma, pairs, pmaddubsw}, true},
       {"x86-64-v4", "x86_64", {"avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
-       "avx512.h", "", 16, 32, {fma, pmaddwd, pmaddubsw}, true},
+       "avx512.h", "", 16, 32, {fma, pairs, pmaddubsw}, true},
       {"x86-64-v4+vnni", "x86_64",
        {"avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni"},
        "avx512.h", "INGOT_VNNI", 16, 32, {fma, vpdpwssd, vpdpbusd}, true}};
@@ -36,7 +42,11 @@ ArrayRef<CpuProfile> cpuProfiles() {
 }
 
 const DotInstruction *CpuProfile::dotOf(int64_t group) const {
-  const auto *dot = llvm::find_if(dots, [&](DotInstruction d) { return d.group() == group; });
+  return findDot([&](const DotInstruction &dot) { return dot.group() == group; });
+}
+
+const DotInstruction *CpuProfile::findDot(function_ref<bool(const DotInstruction &)> test) const {
+  const auto *dot = llvm::find_if(dots, test);
   return dot == dots.end() ? nullptr : dot;
 }
 

@@ -8,7 +8,7 @@ namespace ingot {
 /// Multiplies the elements that are packed in each 32-bit lane of two vectors, and adds the
 /// products to that lane's sum. It may be a short sequence of instructions.
 struct DotInstruction {
-  enum class Operands : uint8_t { F32, I16, U8ByI8, I8 };
+  enum class Operands : uint8_t { F32, F16, I16, U8ByI8, I8 };
   enum class Sum : uint8_t {
     /// The instruction adds to the accumulator itself.
     Fused,
@@ -26,16 +26,20 @@ struct DotInstruction {
     /// The weights of a vector of pairs lie in two planes: all first members, then all second ones.
     ByLane,
     /// The lanes lie along the depth, and all their products are added to one scalar.
-    AlongDepth
+    AlongDepth,
+    /// Two rows by two columns, over two groups. A column's weights for those lie together.
+    Matrix
   };
 
+  /// As `prim.packed_contract` names it.
+  StringRef name;
   Operands operands;
   Sum sum;
   Form form = Form::Broadcast;
 
   /// How many elements along the depth a lane holds: KR, in XNNPACK's terms.
   int64_t group() const {
-    return operands == Operands::F32 ? 1 : operands == Operands::I16 ? 2 : 4;
+    return operands <= Operands::F16 ? 1 : operands == Operands::I16 ? 2 : 4;
   }
 };
 
@@ -51,17 +55,21 @@ struct CpuProfile {
 
   /// 32-bit lanes in a vector, and vector registers.
   int64_t lanes = 1, registers = 16;
-  /// One for floats and one for 16-bit integers, and perhaps one for bytes.
+  /// The first for each size of group takes any product, and those after it only some.
   SmallVector<DotInstruction, 0> dots;
   /// Whether requantisation is faster in floats, which needs `math.fma` to be one instruction.
   bool rescalesInFloats = false;
   /// A microcontroller's flash and RAM count for more than speed, and it has no cache to plan for.
   bool favorsSize = false;
+  /// If its vectors take subnormal floats for zero, the level to use where those must count.
+  StringRef exactLevel = {};
   /// Modest enough for every core of the last ten years.
   int64_t l1Bytes = 32 << 10, l2Bytes = 512 << 10, l3Bytes = 16 << 20;
 
   /// The instruction for groups of 1, 2 or 4, or null.
   const DotInstruction *dotOf(int64_t group) const;
+  /// The first that passes a test, or null.
+  const DotInstruction *findDot(function_ref<bool(const DotInstruction &)> test) const;
 };
 
 /// From the least capable to the most.

@@ -10,6 +10,8 @@ namespace ingot {
 struct GpuProfile {
   /// The value of --gpu.
   StringRef name;
+  /// A device whose name holds this prefers the profile to any other.
+  StringRef device;
 
   /// The items of every work-group, a power of two, and the most local memory that it may use.
   int64_t groupSize, localBytes;
@@ -40,7 +42,7 @@ struct GpuProfile {
   int64_t launchWork;
 };
 
-/// The first is the default.
+/// The first is the default. The last two are for any device, so every artifact has them.
 ArrayRef<GpuProfile> gpuProfiles();
 
 } // namespace ingot

@@ -36,8 +36,13 @@ static StringRef levelName(StringRef cpu) {
   std::optional<llvm::AArch64::CpuInfo> core = llvm::AArch64::parseCpu(cpu);
   if (!core || cpu == "generic")
     return cpu;
-  bool hasDot = core->getImpliedExtensions().test(llvm::AArch64::AEK_DOTPROD);
-  return hasDot ? "armv8.2-a+dotprod" : "armv8-a";
+  llvm::AArch64::ExtensionBitset has = core->getImpliedExtensions();
+  if (!has.test(llvm::AArch64::AEK_DOTPROD))
+    return "armv8-a";
+  if (!has.test(llvm::AArch64::AEK_FP16))
+    return "armv8.2-a+dotprod";
+  return has.test(llvm::AArch64::AEK_I8MM) ? "armv8.2-a+dotprod+fp16+i8mm"
+                                           : "armv8.2-a+dotprod+fp16";
 }
 
 StringRef hostArchitecture() {
@@ -80,9 +85,8 @@ llvm::Expected<Target> Target::parse(StringRef name, StringRef processor) {
   return target;
 }
 
-llvm::Expected<SmallVector<Target, 0>> Target::parseLists(ArrayRef<std::string> names,
-                                                          ArrayRef<std::string> cpus,
-                                                          ArrayRef<std::string> gpus) {
+llvm::Expected<SmallVector<Target, 0>>
+Target::parseLists(ArrayRef<std::string> names, ArrayRef<std::string> cpus, StringRef gpu) {
   ArrayRef<CpuProfile> levels = cpuProfiles();
   auto rank = [&](const Target &target) {
     return llvm::find_if(levels, [&](const CpuProfile &level) { return level.cpu == target.cpu; });
@@ -90,8 +94,8 @@ llvm::Expected<SmallVector<Target, 0>> Target::parseLists(ArrayRef<std::string> 
   SmallVector<Target, 0> targets;
   for (StringRef name : names) {
     size_t first = targets.size();
-    for (StringRef processor : name == "opencl" ? gpus : cpus) {
-      llvm::Expected<Target> target = parse(name, processor);
+    for (StringRef cpu : cpus) {
+      llvm::Expected<Target> target = parse(name, name == "opencl" ? gpu : cpu);
       if (!target)
         return target.takeError();
       if (llvm::none_of(targets, [&](const Target &known) {

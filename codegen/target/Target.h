@@ -16,6 +16,11 @@ struct Target : CpuProfile {
   /// Null unless the kind is `OpenCl`.
   const GpuProfile *gpu = nullptr;
   bool halfPrecision = false;
+  /// The most that the state and the arena may take together.
+  std::optional<int64_t> ramBytes = {};
+
+  /// Whether a smaller arena is worth a little time.
+  bool savesMemory() const { return favorsSize || ramBytes; }
 
   /// The value of --target.
   StringRef name() const;
@@ -28,7 +33,7 @@ struct Target : CpuProfile {
   static llvm::Expected<Target> parse(StringRef name, StringRef processor);
   /// From the flags' lists, without repeats. "cpu" gives all the levels, the most capable first.
   static llvm::Expected<SmallVector<Target, 0>>
-  parseLists(ArrayRef<std::string> names, ArrayRef<std::string> cpus, ArrayRef<std::string> gpus);
+  parseLists(ArrayRef<std::string> names, ArrayRef<std::string> cpus, StringRef gpu);
 };
 
 /// Of the machine that runs the compiler, as Target spells it.

@@ -193,7 +193,11 @@ private:
 Expected<Binary> buildLoadable(const Toolchain &toolchain, BuildRequest request) {
   request.flags.emplace_back("-fno-asynchronous-unwind-tables");
   // With no library linked, the object binds memcpy in whichever C library loads it.
-  Expected<std::string> bytes = Build(toolchain, request).compileAndLink("model.so", {"-nostdlib"});
+  Arguments linkFlags{"-nostdlib"};
+  // On 32-bit Arm a division is a call.
+  if (request.targets.front().architecture.empty() && !toolchain.compiler.empty())
+    linkFlags.emplace_back("-lgcc");
+  Expected<std::string> bytes = Build(toolchain, request).compileAndLink("model.so", linkFlags);
   if (!bytes)
     return bytes.takeError();
   if (llvm::identify_magic(*bytes) != llvm::file_magic::elf_shared_object)

@@ -1,6 +1,7 @@
 #include "compiler/driver/Compile.h"
 
 #include "codegen/generate/Program.h"
+#include "codegen/gpu/Schedule.h"
 #include "compiler/driver/Load.h"
 #include "compiler/driver/Outputs.h"
 #include "compiler/driver/Pipeline.h"
@@ -18,6 +19,14 @@ namespace ingot {
 namespace {
 
 InFlightDiagnostic error(MLIRContext &context) { return emitError(UnknownLoc::get(&context)); }
+
+bool computesInFloats(ModuleOp model) {
+  auto visit = [](Operation *op) {
+    return llvm::any_of(op->getOperandTypes(), llvm::IsaPred<FloatType>) ? WalkResult::interrupt()
+                                                                         : WalkResult::advance();
+  };
+  return model.walk(visit).wasInterrupted();
+}
 
 /// Frees the constants that a pass has replaced.
 struct BlobReleaser : PassInstrumentation {
@@ -85,7 +94,7 @@ private:
     if (!model)
       return {};
     PassManager onOperators(&context);
-    addOperatorPasses(onOperators);
+    addOperatorPasses(onOperators, options.roundsAsMicro);
     if (failed(runPasses(onOperators, model)))
       return {};
     report.setModel(model);
@@ -103,9 +112,12 @@ private:
   }
 
   /// Adds the model in kernel IR to the target's other shapes, and its constants to theirs.
-  LogicalResult runBackEnd(ModuleOp model, const Target &target, SmallVector<ModuleOp> &shapes) {
+  LogicalResult runBackEnd(ModuleOp model, const Target &asked, SmallVector<ModuleOp> &shapes) {
     // The last target takes the model itself, so that its weights are freed once they are packed.
-    bool isLast = &target == &options.targets.back();
+    bool isLast = &asked == &options.targets.back();
+    Target target = asked;
+    if (options.keepsSubnormals && !asked.exactLevel.empty() && computesInFloats(model))
+      static_cast<CpuProfile &>(target) = cantFail(Target::parse("cpu", asked.exactLevel));
     ModuleOp module = isLast ? model : *owners.emplace_back(model.clone());
     if (!shapes.empty())
       copyWeights(shapes.back(), module);
@@ -115,12 +127,44 @@ private:
     addBackEnd(backEnd, target, tuning);
     if (failed(runPasses(backEnd, module)))
       return failure();
-    progress.setStage("building the code");
+    SmallVector<ModuleOp> others;
+    for (size_t i = 0; target.gpu && i < options.otherGpus.size(); ++i)
+      others.push_back(*owners.emplace_back(module.clone()));
+    if (failed(generate(module, target, tuning)))
+      return failure();
     if (options.statistics)
       printStatistics(module, target, *options.statistics);
+    if (failed(addOtherGpus(module, target, others)))
+      return failure();
+    progress.setStage("building the code");
     for (ModuleOp earlier : shapes)
       copyWeights(module, earlier);
     shapes.push_back(module);
+    return success();
+  }
+
+  LogicalResult generate(ModuleOp module, const Target &target, Tuning &schedules) {
+    PassManager passes(&context);
+    addGeneration(passes, target, schedules);
+    return runPasses(passes, module);
+  }
+
+  /// `others` are the last modules made: copies of what `module` was generated from.
+  LogicalResult addOtherGpus(ModuleOp module, Target target, ArrayRef<ModuleOp> others) {
+    report.ignorePlans();
+    for (auto [other, gpu] : llvm::zip(others, options.otherGpus)) {
+      Tuning none;
+      target.gpu = gpu;
+      other->walk([](Operation *op) { op->removeAttr(gpu::tilesAttribute); });
+      copyWeights(module, other);
+      if (failed(generate(other, target, none)))
+        return failure();
+      copyWeights(other, module);
+      other->removeAttr(program::weights);
+    }
+    for (OwningOpRef<ModuleOp> &owner : llvm::drop_begin(owners, owners.size() - others.size()))
+      module.push_back(owner.release());
+    owners.pop_back_n(others.size());
     return success();
   }
 

@@ -16,6 +16,11 @@ struct CompileOptions {
   std::vector<std::pair<std::string, Shape>> dims;
   /// Each is "INPUT=OUTPUT".
   std::vector<std::string> state;
+  bool roundsAsMicro = false;
+  /// Whether a model with floats passes over a CPU level that would take subnormals for zero.
+  bool keepsSubnormals = false;
+  /// The kinds of GPU that get code, beside the OpenCL target's own.
+  SmallVector<const GpuProfile *> otherGpus;
   /// In order of preference.
   SmallVector<Target, 0> targets;
   Emit emit = Emit::Artifact;

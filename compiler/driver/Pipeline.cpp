@@ -39,6 +39,7 @@ constexpr PassEntry allPasses[] = {
      run<simplifyOperators>},
     {"ingot-prune-channels", "Remove dead channels between quantised convolutions",
      run<pruneChannels>},
+    {"ingot-micro-rounding", "Round as TFLite Micro does", run<roundAsMicro>},
     {"ingot-widen-halves", "Keep f32 between operators on f16", run<widenHalves>},
     {"ingot-hoist", "Do before a scan what does not depend on its earlier iterations",
      run<hoistOutOfScans>},
@@ -108,7 +109,9 @@ void add(OpPassManager &passes, StringRef names, const Target *target = nullptr,
 
 } // namespace
 
-void addOperatorPasses(OpPassManager &passes) {
+void addOperatorPasses(OpPassManager &passes, bool roundsAsMicro) {
+  if (roundsAsMicro)
+    add(passes, "micro-rounding");
   add(passes, "cse sink-transposes cse simplify prune-channels widen-halves");
 }
 
@@ -127,7 +130,10 @@ void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning) {
   if (isCpu || isGpu)
     then(isGpu ? "gpu-pack" : "cpu-pack");
   then("fold share-bodies expand-math");
-  then(isGpu ? "gpu-kernels" : "cpu-kernels");
+}
+
+void addGeneration(OpPassManager &passes, const Target &target, Tuning &tuning) {
+  add(passes, target.gpu ? "gpu-kernels" : "cpu-kernels", &target, &tuning);
 }
 
 void registerPasses() {

@@ -9,13 +9,16 @@
 namespace ingot {
 
 /// Tidies the operators that an importer has written, whatever their format.
-void addOperatorPasses(OpPassManager &passes);
+void addOperatorPasses(OpPassManager &passes, bool roundsAsMicro);
 
 /// From operators to primitives, with constants folded. The same for every target.
 void addFrontEnd(OpPassManager &passes);
 
-/// From there to kernel IR.
+/// From there to the primitives that suit a target.
 void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning);
+
+/// And from those to kernel IR.
+void addGeneration(OpPassManager &passes, const Target &target, Tuning &tuning);
 
 /// Makes every pass known to a command line.
 void registerPasses();

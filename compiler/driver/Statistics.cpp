@@ -1,6 +1,7 @@
 #include "compiler/driver/Statistics.h"
 
 #include "codegen/generate/Program.h"
+#include "codegen/package/Footprint.h"
 #include "dialect/prim/PrimOps.h"
 
 #include "llvm/Support/Format.h"
@@ -25,13 +26,17 @@ void printStatistics(ModuleOp module, const Target &target, raw_ostream &out) {
   int64_t launches = 0;
   module.walk([&](kernel::LaunchOp op) { launches += op->hasAttr(program::backward) ? 0 : 1; });
   auto bytes = [&](StringRef name) { return module->getAttrOfType<IntegerAttr>(name).getInt(); };
+  int64_t weights = module->getAttrOfType<ElementsAttr>(program::weights).getNumElements();
   out << target.name() << (target.cpu.empty() ? "" : " ") << target.cpu;
   if (auto shapes = module->getAttrOfType<StringAttr>(program::shapes))
     out << " " << shapes.getValue();
-  out << ": " << launches << " kernel calls, weights "
-      << module->getAttrOfType<ElementsAttr>(program::weights).getNumElements() << " bytes, arena "
+  out << ": " << launches << " kernel calls, weights " << weights << " bytes, arena "
       << bytes(program::arenaBytes) << " bytes, most alive at once " << bytes(program::peakBytes)
       << " bytes\n";
+  if (Footprint footprint(module); target.savesMemory() && !target.gpu)
+    out << "  flash about " << footprint.codeBytes + weights << " bytes, RAM "
+        << interfaceOf(module).stateBytes + bytes(program::arenaBytes) << " bytes, stack at most "
+        << footprint.stackBytes << " bytes\n";
 }
 
 } // namespace ingot

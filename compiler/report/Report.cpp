@@ -196,7 +196,7 @@ Report::Report(MLIRContext &context, bool isWanted) : context(context), isWanted
   if (!isWanted)
     return;
   context.registerActionHandler([this](function_ref<void()> run, const tracing::Action &action) {
-    if (const auto *planned = dyn_cast<PlanAction>(&action))
+    if (const auto *planned = dyn_cast<PlanAction>(&action); planned && !next.target.empty())
       (void)report::PlanReader(variants.emplace_back(next), planned->plan, planned->interface);
     run();
   });

@@ -19,6 +19,8 @@ public:
   /// Call on a model as it was imported, and then name each target before its back end runs.
   void setModel(ModuleOp module);
   void setTarget(const Target &target);
+  /// Until the next `setTarget`.
+  void ignorePlans() { next.target.clear(); }
 
   /// A page that loads nothing.
   std::string html(StringRef modelPath) const;

@@ -55,6 +55,29 @@ def Kernel_HalfDotOp : Kernel_Op<"half_dot", [Pure, SameOperandsAndResultType]> 
   let assemblyFormat = "operands attr-dict `:` type($result)";
 }
 
+def Kernel_MatrixDotOp : Kernel_Op<"matrix_dot", [Pure, SameOperandsAndResultType]> {
+  let summary = "Adds to lane `2 * i + j` the products of half i of `lhs` and half j of `rhs`";
+  let description = [{ Each half is eight signed bytes. }];
+  let arguments = (ins Kernel_Vector:$lhs, Kernel_Vector:$rhs, Kernel_Vector:$addend);
+  let results = (outs Kernel_Vector:$result);
+  let assemblyFormat = "operands attr-dict `:` type($result)";
+}
+
+def Kernel_F16DotOp : Kernel_Op<"f16_dot", [Pure, SameOperandsAndResultType]> {
+  let summary = "On vectors that hold two f16 in each lane: `lhs[element] * rhs + addend`, in f16";
+  let arguments = (ins Kernel_Vector:$lhs, Kernel_Vector:$rhs, Kernel_Vector:$addend,
+                       I64Attr:$element);
+  let results = (outs Kernel_Vector:$result);
+  let assemblyFormat = "operands attr-dict `:` type($result)";
+}
+
+def Kernel_WidenF16Op : Kernel_Op<"widen_f16", [Pure]> {
+  let summary = "The f16 in one half of such a vector, as floats";
+  let arguments = (ins FixedVectorOfRankAndType<[1], [I32]>:$value, I64Attr:$half);
+  let results = (outs FixedVectorOfRankAndType<[1], [F32]>:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
 def Kernel_RowDotsOp : Kernel_Op<"row_dots", [MemoryEffects<[MemRead]>,
                                               AllTypesMatch<["addend", "result"]>]> {
   let summary = "Adds to each lane the products of two rows of `4 * groups` signed bytes";

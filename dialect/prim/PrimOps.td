@@ -140,7 +140,8 @@ def Prim_PackedContractOp : Prim_ComputationOp<"packed_contract", 3> {
     has the results' other axes, then panels of columns, then groups along the depth, then the
     columns of a panel. An element of `rhs` holds the weights of `group` neighbouring positions
     along `lhs`'s last axis: one f32, two or four integers in an i32, or two bytes in an i16.
-    Partial groups and panels are filled with zeros.
+    Partial groups and panels are filled with zeros. `instruction` names the CPU's dot instruction,
+    whose micro-tile may want the elements of a panel in another order.
 
     With `narrow_groups`, the weights are bytes that `kernel.narrow_dot` can take that many groups of
     at a time, counted from the start of `lhs`'s last axis.
@@ -153,7 +154,7 @@ def Prim_PackedContractOp : Prim_ComputationOp<"packed_contract", 3> {
                        Variadic<Prim_Tensor>:$operandList, I64Attr:$group,
                        ConfinedAttr<I64Attr, [IntPositive]>:$lanes,
                        DefaultValuedAttr<I64Attr, "0">:$narrow_groups,
-                       DefaultValuedAttr<I64Attr, "0">:$spare_groups);
+                       DefaultValuedAttr<I64Attr, "0">:$spare_groups, StrAttr:$instruction);
   let assemblyFormat = "$lhs `,` $rhs `init` $init `(` $operandList `)`" # formatTail;
   let hasVerifier = 1;
 }

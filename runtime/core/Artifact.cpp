@@ -94,6 +94,14 @@ Status verifyPlan(const format::Variant &variant, const Commands &commands, uint
   return INGOT_OK;
 }
 
+Status verifyOpenCl(const format::Artifact &artifact, const format::Variant &variant,
+                    const format::OpenClCode &code) {
+  for (uint32_t i = 0; code.others() && i < code.others()->size(); ++i)
+    INGOT_TRY(verifyOpenCl(artifact, variant, *code.others()->Get(i)));
+  INGOT_TRY(verifyBlobIndex(artifact, code.source()));
+  return verifyPlan(variant, *code.plan(), 1);
+}
+
 Status verifyVariant(const format::Artifact &artifact, const format::Variant &variant) {
   INGOT_TRY(verifyTensors(*variant.inputs()));
   INGOT_TRY(verifyTensors(*variant.outputs()));
@@ -102,10 +110,8 @@ Status verifyVariant(const format::Artifact &artifact, const format::Variant &va
     return malformed("an arena is too large");
   if (const format::NativeCode *code = variant.code_as_NativeCode())
     return verifyBlobIndex(artifact, code->object());
-  if (const format::OpenClCode *code = variant.code_as_OpenClCode()) {
-    INGOT_TRY(verifyBlobIndex(artifact, code->source()));
-    return verifyPlan(variant, *code->plan(), 1);
-  }
+  if (const format::OpenClCode *code = variant.code_as_OpenClCode())
+    return verifyOpenCl(artifact, variant, *code);
   // Sessions pass over code of an unknown kind: another variant may do.
   return variant.code_type() > format::Code::MAX ? INGOT_OK : malformed("a variant has no code");
 }

@@ -43,8 +43,21 @@ uint64_t getFloatMode() {
 void setFloatMode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 void relaxCpu() { asm volatile("yield"); }
 
+#elif defined(__arm__) && defined(__ARM_FP)
+
+const char *hostArchitecture() { return "arm"; }
+
+uint64_t getFloatMode() {
+  uint32_t mode;
+  asm volatile("vmrs %0, fpscr" : "=r"(mode));
+  return mode;
+}
+
+void setFloatMode(uint64_t mode) { asm volatile("vmsr fpscr, %0" : : "r"(uint32_t(mode))); }
+void relaxCpu() { asm volatile("yield"); }
+
 #else
-#error "The Ingot runtime supports x86-64 and AArch64"
+#error "The Ingot runtime supports x86-64, AArch64, and ARMv7 with a floating-point unit"
 #endif
 
 } // namespace ingot::runtime

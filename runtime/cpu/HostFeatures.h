@@ -7,7 +7,7 @@
 
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <cpuid.h>
-#elif defined(__aarch64__) && defined(__linux__)
+#elif (defined(__aarch64__) || defined(__arm__)) && defined(__linux__)
 #include <sys/auxv.h>
 #endif
 
@@ -64,17 +64,30 @@ private:
 
 class HostFeatures {
 public:
-  bool has(const char *name) const { return hasDotProduct && strcmp(name, "dotprod") == 0; }
-
-private:
+  bool has([[maybe_unused]] const char *name) const {
+    [[maybe_unused]] auto is = [&](const char *known) { return strcmp(name, known) == 0; };
+    // Android is Linux too. Older headers lack the names of these bits.
 #if defined(__aarch64__) && defined(__linux__)
-  bool hasDotProduct = getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
-#elif defined(__ARM_FEATURE_DOTPROD)
-  // With no operating system to ask, the compiler's flags decide.
-  bool hasDotProduct = true;
+    return is("i8mm") ? getauxval(AT_HWCAP2) >> 13 & 1
+                      : (is("dotprod") || is("fullfp16")) &&
+                            getauxval(AT_HWCAP) >> (is("dotprod") ? 20 : 10) & 1;
+#elif defined(__arm__) && defined(__linux__)
+    return is("neon") && getauxval(AT_HWCAP) >> 12 & 1;
 #else
-  bool hasDotProduct = false;
+    // With no operating system to ask, the compiler's flags decide.
+    bool isPromised = false;
+#ifdef __ARM_FEATURE_DOTPROD
+    isPromised |= is("dotprod");
 #endif
+#ifdef __ARM_FEATURE_FP16_VECTOR_ARITHMETIC
+    isPromised |= is("fullfp16");
+#endif
+#ifdef __ARM_FEATURE_MATMUL_INT8
+    isPromised |= is("i8mm");
+#endif
+    return isPromised;
+#endif
+  }
 };
 
 #endif

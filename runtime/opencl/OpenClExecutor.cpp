@@ -61,8 +61,6 @@ public:
     request.info.device = context.device.name.data();
     request.info.opencl_context = context.get();
     request.info.opencl_queue = queue.get();
-    for (const ingot_variant_info *variant : request.variants)
-      INGOT_TRY(checkDevice(context.device, *request.model.variant(*variant).code_as_OpenClCode()));
 
     stateBytes = request.model.info().state_bytes;
     INGOT_TRY(context.createBuffer(state, CL_MEM_READ_WRITE, stateBytes, "the state"));
@@ -131,12 +129,9 @@ private:
     Model &model = request.model;
     Context &context = queue.context();
     const format::Variant &variant = model.variant(info);
-    const format::OpenClCode &code = *variant.code_as_OpenClCode();
     Buffers &buffers = opened.buffers;
     INGOT_TRY(buffers.ports.open(queue, info));
 
-    const Program *program = nullptr;
-    INGOT_TRY(model.share(program, &code, &context, context, code, request));
     const Weights *weights = nullptr;
     INGOT_TRY(model.share(weights, model.artifact().blobs()->Get(variant.weights()), &context,
                           queue, model, variant.weights()));
@@ -144,7 +139,27 @@ private:
     buffers.state = state.get();
     buffers.arena = arena.get();
     buffers.status = status.get();
-    return opened.plan.open(queue, *code.plan(), program->get(), buffers, profile != nullptr);
+
+    // First the code that is named for the device, and then the rest.
+    const format::OpenClCode &first = *variant.code_as_OpenClCode();
+    const uint32_t count = 1 + (first.others() ? first.others()->size() : 0);
+    Status outcome = INGOT_UNSUPPORTED;
+    for (uint32_t i = 0; i < 2 * count && outcome == INGOT_UNSUPPORTED; ++i) {
+      const format::OpenClCode &code = i % count ? *first.others()->Get(i % count - 1) : first;
+      const char *device = textOrEmpty(code.device());
+      if ((*device && strstr(context.device.name.data(), device)) == (i < count))
+        outcome = openCode(opened, code, request);
+    }
+    return outcome;
+  }
+
+  Status openCode(Variant &opened, const format::OpenClCode &code, const ExecutorRequest &request) {
+    Context &context = queue.context();
+    INGOT_TRY(checkDevice(context.device, code));
+    const Program *program = nullptr;
+    INGOT_TRY(request.model.share(program, &code, &context, context, code, request));
+    return opened.plan.open(queue, *code.plan(), program->get(), opened.buffers,
+                            profile != nullptr);
   }
 
   Status enqueueRun(bool upload, bool download, bool clearStatus) {

@@ -23,6 +23,7 @@ cl_mem Buffers::find(const format::Argument &argument) const {
 Status Plan::open(Queue &owner, const Commands &commands, cl_program program,
                   const Buffers &buffers, bool profiling) {
   queue = &owner;
+  takesStatus = false;
   if (profiling)
     INGOT_TRY(timings.allocate(countLaunches(commands)));
   arena = buffers.arena;

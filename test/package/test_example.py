@@ -1,4 +1,4 @@
-"""The example in examples/digits."""
+"""The examples."""
 
 import re
 import sys
@@ -36,3 +36,18 @@ def test_demo_prints_the_predictions(tools, expected):
     predictions = expected[:, 0].argmax(1)
     assert [int(digit) for digit in re.findall(r"predicted (\d)", printed)] == [*predictions[:4]]
     assert f"{(predictions == LABELS).sum()} of {len(LABELS)} held-out" in printed
+
+
+def test_keyword_spotter_on_a_board(tools):
+    script = ROOT / "examples/board/run.py"
+    printed = tools.call(sys.executable, script, "--build", tools.binaries.parent).stdout
+    assert "'okay nahboo': heard the wake word" in printed
+    assert "'good morning': heard no wake word" in printed
+
+
+def test_instructions_are_counted(tools):
+    command = [ROOT / "tools/scripts/count_instructions.py", EXAMPLE / "digits.tflite"]
+    cores = ["--core=cortex-m4", "--core=cortex-a76"]
+    printed = tools.call(sys.executable, *command, "--bin", tools.binaries, *cores).stdout
+    scalar, vector = (int(n.replace(",", "")) for n in re.findall(r"\d: ([\d,]+)", printed))
+    assert 1000 < vector < scalar < 1_000_000

@@ -142,14 +142,14 @@ def test_installed_python_finds_the_compiler_and_runtime(tools, prefix):
 
 def test_cross_build_takes_its_cpu_from_the_toolchain(tools, prefix, application):
     build(tools, application, *cross(tools, AARCH64, prefix), "-DCMAKE_CXX_FLAGS=-mcpu=cortex-a76")
-    assert run_application(tools, *on_aarch64("cortex-a76")) == ["armv8.2-a+dotprod"] * 2
+    assert run_application(tools, *on_aarch64("cortex-a76")) == ["armv8.2-a+dotprod+fp16"] * 2
 
 
 @pytest.mark.parametrize(
     ("toolchain", "flags", "levels"),
     [
         ("", "-march=x86-64-v3", "x86-64-v3,x86-64-v4+vnni"),
-        (AARCH64, "-march=armv8-a", "armv8-a,armv8.2-a+dotprod"),
+        (AARCH64, "-march=armv8-a", "armv8-a,armv8.2-a+dotprod+fp16,armv8.2-a+dotprod+fp16+i8mm"),
         (AARCH64, "-mcpu=cortex-a53", "armv8-a"),
     ],
     ids=["floor", "aarch64", "core"],
@@ -240,7 +240,7 @@ def test_fetched_runtime_picks_an_aarch64_level(tools, url, application, host_co
     ]
     build(tools, application, *cross(tools, AARCH64), *options)
     assert run_application(tools, *on_aarch64("cortex-a53")) == ["armv8-a"] * 2
-    assert run_application(tools, *on_aarch64("cortex-a76")) == ["armv8.2-a+dotprod"] * 2
+    assert run_application(tools, *on_aarch64("cortex-a76")) == ["armv8.2-a+dotprod+fp16"] * 2
 
 
 @pytest.mark.full

@@ -47,7 +47,14 @@ foreach(function
     posix_memalign strdup _ZnwmRKSt9nothrow_t _ZnwmSt11align_val_tRKSt9nothrow_t mmap memfd_create
     pthread_create pthread_mutex_lock _ZN5ingot7runtime5Mutex4lockEv free munmap _ZdlPv _ZdlPvm
     _ZdlPvSt11align_val_t _ZdlPvmSt11align_val_t)
-  target_link_options(ingot-runtime-tests PRIVATE LINKER:--wrap=${function})
+  set(symbol ${function})
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    string(REGEX REPLACE "^(_Znw|_ZdlPv)m" "\\1j" symbol ${symbol})
+    string(REPLACE mmap mmap64 symbol ${symbol})
+    target_compile_definitions(ingot-runtime-tests PRIVATE
+      __wrap_${function}=__wrap_${symbol} __real_${function}=__real_${symbol})
+  endif()
+  target_link_options(ingot-runtime-tests PRIVATE LINKER:--wrap=${symbol})
 endforeach()
 ingot_unite_folders(ingot-runtime-tests)
 add_test(NAME runtime COMMAND ingot-runtime-tests)

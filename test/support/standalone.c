@@ -36,6 +36,22 @@ static char *allocate(size_t size) {
   return memset(memory, 0xff, size);
 }
 
+/* On a board nothing else uses the stack, so paint shows how far a run reaches. */
+static int32_t run(model_session *session, void **inputs, void **outputs) {
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+  volatile char *bound;
+  __asm__("sub %0, sp, %1" : "=r"(bound) : "r"(MODEL_STACK_BYTES));
+  for (int i = 1; i <= 4096; ++i)
+    bound[-i] = 0x5a;
+  int32_t status = model_run_buffers(session, (const void *const *)inputs, outputs);
+  for (int i = 1; i <= 4096; ++i)
+    require(bound[-i] == 0x5a, "keep within the header's bound on the stack");
+  return status;
+#else
+  return model_run_buffers(session, (const void *const *)inputs, outputs);
+#endif
+}
+
 /* `skew` moves inputs and outputs off the alignment of vectors, which callers do not promise. */
 static void runStep(model_session *session, FILE *in, FILE *out, size_t skew) {
   void *inputs[MODEL_INPUT_COUNT];
@@ -47,7 +63,7 @@ static void runStep(model_session *session, FILE *in, FILE *out, size_t skew) {
   for (int i = 0; i < MODEL_OUTPUT_COUNT; ++i)
     outputs[i] = allocate(skew + outputSizes[i]) + skew;
 
-  require(model_run_buffers(session, (const void *const *)inputs, outputs) == 0, "run the model");
+  require(run(session, inputs, outputs) == 0, "run the model");
 
   for (int i = 0; i < MODEL_INPUT_COUNT; ++i)
     free((char *)inputs[i] - skew);

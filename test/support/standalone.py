@@ -9,7 +9,7 @@ import numpy as np
 from models.tflite.family import Runnable
 from models.tflite.net import Array
 
-from .tools import Tools
+from .tools import ROOT, Tools
 
 WARNINGS = ("-Wall", "-Wextra", "-Werror")
 
@@ -47,6 +47,9 @@ ARMV7_GCC = Toolchain(
     "-O2 -static -mcpu=cortex-a7 -mfpu=neon-vfpv4",
     "qemu-arm",
 )
+ARMV7_CLANG = Toolchain(
+    "clang-22", "clang++-22", f"{ARMV7_GCC.flags} --target=arm-linux-gnueabihf", "qemu-arm"
+)
 MINGW = Toolchain("x86_64-w64-mingw32-gcc", "x86_64-w64-mingw32-g++", "-O2", "wine")
 
 
@@ -66,7 +69,7 @@ def cortex_m(flags: str, ram: int) -> Board:
         "arm-none-eabi-g++",
         f"-O2 -fno-exceptions {flags}",
         "qemu-system-arm",
-        (*link.split(), Path(__file__).with_name("cortex_m.c")),
+        (*link.split(), ROOT / "examples/board/startup.c"),
     )
 
 

@@ -169,6 +169,9 @@ TARGETS = [
     ),
     OpenCl(name="mali", gpu="mali", packs="fully_connected-u8 softmax-f32"),
     OpenCl(name="adreno", gpu="adreno", packs="batch_matmul-i8"),
+    # Devices that allow none of the named profiles.
+    Oclgrind(name="grindsmall", items=32, local_bytes=1024, steps=1, packs="softmax-f32"),
+    Oclgrind(name="grindsingle", items=1, local_bytes=1024, steps=1, packs="fully_connected-i8"),
     Oclgrind(name="grindmali", gpu="mali", items=64, local_bytes=4096, steps=1, packs=""),
     Oclgrind(name="grindadreno", gpu="adreno", items=128, local_bytes=8192, steps=1, packs=""),
     sanitized(
@@ -191,6 +194,13 @@ TARGETS = [
         toolchain=AARCH64_GCC,
         core="cortex-a76",
         packs="fusion-[iu]8 every_sum-i8",
+    ),
+    Emitted(
+        name="i8mm",
+        cpu="cortex-a710",
+        toolchain=AARCH64_GCC,
+        core="max,sve=off,sme=off,pauth=off",
+        packs="conv-i8 fully_connected-i8",
     ),
     Emitted(
         name="armv7",

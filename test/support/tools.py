@@ -94,13 +94,15 @@ class Tools:
             return [np.lib.format.read_array(archive.open(entry)) for entry in archive.infolist()]
 
     def run_on_mock(
-        self, inputs: Sequence[Array], prelude: str, fp_config: int | None = None
+        self, inputs: Sequence[Array], prelude: str, fp_config: int | None = None, name: str = ""
     ) -> list[Array]:
         """As `run`, through test/runtime/support/MockOpenCl.h."""
         library = self.binaries.parent / "test/runtime/libingot_mock_opencl.so"
         env = {"MOCK_PRELUDE": prelude}
         if fp_config is not None:
             env["MOCK_SINGLE_FP_CONFIG"] = str(fp_config)
+        if name:
+            env["MOCK_DEVICE_NAME"] = name
         flags = f"--device={self.device}", f"--opencl-library={library}", "--cache-dir="
         return self.run(inputs, *flags, env=env)
 

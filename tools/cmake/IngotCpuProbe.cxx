@@ -13,15 +13,27 @@ const char ingotCpu[] = "INGOT_CPU<"
                         "x86-64-v4,"
 #endif
                         "x86-64-v4+vnni"
-#elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
-                        "armv8.2-a+dotprod"
 #elif defined(__aarch64__) && defined(__ARM_NEON)
+#if !defined(__ARM_FEATURE_DOTPROD)
                         "armv8-a"
-// Only Linux is asked for the extension, and an older Clang declares it only under a flag.
-#if defined(__linux__) && (!defined(__clang__) || __clang_major__ >= 16)
-                        ",armv8.2-a+dotprod"
+#elif !defined(__ARM_FEATURE_FP16_VECTOR_ARITHMETIC)
+                        "armv8.2-a+dotprod"
+#elif !defined(__ARM_FEATURE_MATMUL_INT8)
+                        "armv8.2-a+dotprod+fp16"
+#else
+                        "armv8.2-a+dotprod+fp16+i8mm"
 #endif
-// Helium and ARMv7's NEON take subnormal floats for zero, so their levels are used only by name.
+// Only Linux is asked for the extensions, and an older Clang declares them only under a flag.
+#if defined(__linux__) && (defined(__clang__) ? __clang_major__ >= 16 : __GNUC__ >= 10)
+#if !defined(__ARM_FEATURE_DOTPROD)
+                        ",armv8.2-a+dotprod+fp16"
+#endif
+                        ",armv8.2-a+dotprod+fp16+i8mm"
+#endif
+#elif defined(__ARM_NEON)
+                        "armv7-a+neon"
+#elif defined(__ARM_FEATURE_MVE)
+                        "armv8.1-m+mve"
 #elif defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && defined(__ARM_FEATURE_SIMD32)
                         "armv7e-m"
 #elif defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'

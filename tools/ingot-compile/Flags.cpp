@@ -19,6 +19,8 @@ constexpr const char *overview = R"(Compiles a TFLite, ONNX, Arm NN or MLIR mode
   ingot-compile model.tflite --emit=cpp --name=kws -o generated/
 )";
 
+enum class Engine : uint8_t { LiteRt, Micro };
+
 struct Flags {
   cl::OptionCategory category{"Ingot options"};
   cl::cat all{category};
@@ -41,8 +43,18 @@ struct Flags {
       cl::desc(
           "native (default), generic, scalar, x86-64, x86-64-v3, x86-64-v4, x86-64-v4+vnni, or an "
           "Arm core such as cortex-m4 or cortex-a76; of several, the best that the CPU has runs")};
-  cl::list<std::string> gpus{"gpu", cl::CommaSeparated, cl::value_desc("list"), all,
-                             cl::desc("Schedules OpenCL for desktop (default), mali or adreno")};
+  cl::list<std::string> gpus{
+      "gpu", cl::CommaSeparated, cl::value_desc("list"), all,
+      cl::desc("desktop (default), mali or adreno; of several, each device takes its own")};
+  cl::opt<bool> keepsSubnormals{
+      "keep-subnormals", all,
+      cl::desc("Uses Helium and ARMv7's NEON only for models without floats")};
+  cl::opt<std::string> ram{"ram", cl::value_desc("bytes"), all,
+                           cl::desc("The most that state and arena may take, as in 48K")};
+  cl::opt<Engine> rounding{
+      "rounding", all, cl::desc("Whose integer results to equal"),
+      cl::values(clEnumValN(Engine::LiteRt, "litert", "LiteRT's reference kernels (default)"),
+                 clEnumValN(Engine::Micro, "micro", "TFLite Micro's"))};
   cl::opt<std::string> cxx{"cxx", cl::value_desc("compiler"), all,
                            cl::desc("The C++ compiler (default: Clang if present)")};
   cl::list<std::string> cxxFlags{"cxx-flag", cl::value_desc("flag"), all,
@@ -148,14 +160,37 @@ llvm::Error readTargets(const Flags &flags, CompileOptions &options) {
                         : std::vector(list.begin(), list.end());
   };
   auto names = orElse(flags.targets, flags.emit == Emit::OpenCl ? "opencl" : "cpu");
-  auto cpus = orElse(flags.cpus, ""), gpus = orElse(flags.gpus, "");
-  // A mistyped processor is an error even if no target uses it.
-  if (llvm::Error error = Target::parseLists({"cpu", "opencl"}, cpus, gpus).takeError())
+  auto cpus = orElse(flags.cpus, "");
+  SetVector<const GpuProfile *> gpus;
+  for (const std::string &name : orElse(flags.gpus, "")) {
+    llvm::Expected<Target> target = Target::parse("opencl", name);
+    if (!target)
+      return target.takeError();
+    gpus.insert(target->gpu);
+  }
+  gpus.insert_range(llvm::make_pointer_range(gpuProfiles().take_back(2)));
+  if (flags.emit != Emit::OpenCl && flags.emit != Emit::Dot)
+    options.otherGpus.assign(gpus.begin() + 1, gpus.end());
+  // A mistyped level is an error even if no target uses it.
+  if (llvm::Error error = Target::parseLists({"cpu"}, cpus, "").takeError())
     return error;
-  if (llvm::Error error = Target::parseLists(names, cpus, gpus).moveInto(options.targets))
+  if (llvm::Error error =
+          Target::parseLists(names, cpus, gpus.front()->name).moveInto(options.targets))
     return error;
-  for (Target &target : options.targets)
+
+  StringRef ram = flags.ram;
+  int64_t unit = ram.consume_back_insensitive("k")   ? 1 << 10
+                 : ram.consume_back_insensitive("m") ? 1 << 20
+                                                     : 1;
+  uint32_t count = 0;
+  if (flags.ram.getNumOccurrences() && ram.getAsInteger(10, count))
+    return llvm::createStringError("--ram takes bytes, as in 50000, 48K or 2M, not '" + flags.ram +
+                                   "'");
+  for (Target &target : options.targets) {
     target.halfPrecision = flags.precision == "fp16";
+    if (flags.ram.getNumOccurrences())
+      target.ramBytes = count * unit;
+  }
   if (flags.emit == Emit::OpenCl && names != std::vector<std::string>{"opencl"})
     return llvm::createStringError("--emit=opencl needs --target=opencl alone");
   return llvm::Error::success();
@@ -214,6 +249,8 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
                        {flags.cxxFlags.begin(), flags.cxxFlags.end()},
                        flags.jobs,
                        (prefix + "/lib").str()};
+  options.roundsAsMicro = flags.rounding == Engine::Micro;
+  options.keepsSubnormals = flags.keepsSubnormals;
   options.report = flags.report;
   options.tuning = flags.tuning;
   options.schedules = flags.schedules;

@@ -25,7 +25,13 @@ void writeAs(char *element, Number value) {
 template <typename T>
 constexpr ElementType nativeType(ingot_type type, std::string_view code) {
   using Limits = std::numeric_limits<T>;
-  return {type, code, readAs<T>, writeAs<T>, !Limits::is_integer, Limits::lowest(), Limits::max()};
+  return {type,
+          code,
+          readAs<T>,
+          writeAs<T>,
+          !Limits::is_integer,
+          Number(Limits::lowest()),
+          Number(Limits::max())};
 }
 
 /// A float of 16 bits, laid out as IEEE 754's are.
@@ -111,6 +117,9 @@ NamedArray convert(const NamedArray &array, ingot_type type) {
   NamedArray result = mapElements(array, type, [&](Number value) {
     if (!to.isFloat && !(value >= to.least && value <= to.greatest && value == std::trunc(value)))
       refuseValue(array, value, type);
+    if (!to.isFloat && std::fabs(value) + 1 == std::fabs(value))
+      throw InputError("input '" + array.name + "' has a value too large to convert on this " +
+                       "machine: save it as " + ingot_type_name(type));
     return value;
   });
   for (size_t i = 0, count = to.isFloat ? result.size() : 0; i < count; ++i)

@@ -12,9 +12,8 @@ namespace ingot::run {
 
 using Shape = std::vector<int64_t>;
 
-/// Holds every value of every element type exactly.
+/// Holds every value of every element type exactly, but on 32-bit Arm no integer beyond 2^53.
 using Number = long double;
-static_assert(std::numeric_limits<Number>::digits >= 64);
 
 struct ElementType {
   ingot_type type;

@@ -5,6 +5,7 @@
 #include "Text.h"
 
 #include <algorithm>
+#include <cinttypes>
 #include <cmath>
 #include <cstdio>
 #include <numeric>
@@ -18,6 +19,12 @@ void printHeading(const NamedArray &array) {
 }
 
 void printElement(const NamedArray &array, size_t index) {
+  // A Number may have too few digits for these.
+  if (uint64_t bits = 0; array.type == INGOT_INT64 || array.type == INGOT_UINT64) {
+    memcpy(&bits, &array.bytes[index * sizeof bits], sizeof bits);
+    std::printf(array.type == INGOT_INT64 ? "%" PRId64 : "%" PRIu64, bits);
+    return;
+  }
   std::printf(array.element().isFloat ? "%Lg" : "%.0Lf", array.at(index));
 }
 

@@ -16,7 +16,7 @@ public:
       : builder(builder), problem(problem), lhs(problem.factors[0]), rhs(problem.factors[1]),
         lanes(target.lanes), panelWidth(rhs.layout.shape.back()),
         op(cast<prim::PackedContractOp>(*problem.op)), group(op.getGroup()),
-        dot(*target.dotOf(group)) {
+        dot(*target.findDot([&](auto &known) { return known.name == op.getInstruction(); })) {
     problem.mergeAxes(problem.rank() - 1);
     int64_t batchRank = problem.moveBatchAxesFirst();
     batchShape = ArrayRef(problem.shape).take_front(batchRank);
@@ -30,8 +30,11 @@ public:
                   product(batchShape),
                   static_cast<int64_t>(op.getNarrowGroups())};
     schedule = chooseGemmSchedule(target, size, tuning, builder.getLoc(), panelWidth / lanes);
-    if (runGroups < 2 * schedule.chains * groupsAtOnce())
+    if (runGroups < 2 * schedule.chains * groupsAtOnce() ||
+        dot.form == DotInstruction::Form::Matrix)
       schedule.chains = 1;
+    if (problem.isOrdered)
+      schedule.blockRows = plan::orderedRows - plan::orderedRows % schedule.rows;
   }
 
   int64_t generate() {
@@ -47,6 +50,8 @@ public:
   }
 
 private:
+  static constexpr int64_t longestSum = 256;
+
   struct Panel {
     Index number, column;
     int64_t columns;
@@ -146,8 +151,8 @@ private:
   Exprs addRun(Exprs sums, ArrayRef<Point> rows, const Panel &panel, const Point &run,
                const std::optional<Index> &turn) {
     int64_t chains = schedule.chains;
-    size_t tileSize = sums.size() / chains;
     auto addGroups = [&](const Index &first, int64_t count, Exprs inner) {
+      size_t tileSize = inner.size() / chains;
       if (schedule.prefetches && turn)
         prefetch(rows.front(), panel, *turn, groupsBefore(run, first), count);
       for (int64_t i = 0; i < count; i += groupsAtOnce())
@@ -169,18 +174,34 @@ private:
     };
     // The error of a float sum grows with its length, so a long one is taken in blocks, each from
     // zero. The totals wait on the stack meanwhile.
-    int64_t longest = 256 * chains;
-    if (group > 1 || groups <= longest || runGroups < longest / 2)
+    int64_t longest = longestSum * chains;
+    if (!holdsEachRun() && (group > 1 || groups <= longest || runGroups < longest / 2))
       return addGroups(end, runGroups - end, addRange(0, end, std::move(sums)));
-    int64_t length = roundUp(ceilDiv(end, ceilDiv(end, longest)), unroll);
-    sums = builder.loop(0, end, length, std::move(sums), [&](const Index &first, Exprs totals) {
-      Exprs block = addRange(first, builder.lesser(first + length, end),
-                             Exprs(totals.size(), problem.identity(builder, lanes)));
-      for (auto [total, part] : llvm::zip_equal(totals, block))
+    auto addBlock = [&](Exprs totals, function_ref<Exprs(Exprs)> add) {
+      if (holdsEachRun())
+        return inTile(std::move(totals), std::ssize(rows), add);
+      for (Exprs block = add(Exprs(totals.size(), problem.identity(builder, lanes)));
+           auto [total, part] : llvm::zip_equal(totals, block))
         total = total + part;
       return totals;
+    };
+    int64_t length = end ? roundUp(ceilDiv(end, ceilDiv(end, longest)), unroll) : 1;
+    sums = builder.loop(0, end, length, std::move(sums), [&](const Index &first, Exprs totals) {
+      return addBlock(std::move(totals), [&](Exprs block) {
+        return addRange(first, builder.lesser(first + length, end), std::move(block));
+      });
     });
-    return addGroups(end, runGroups - end, std::move(sums));
+    auto addRest = [&](Exprs block) { return addGroups(end, runGroups - end, std::move(block)); };
+    return holdsEachRun() && end < runGroups ? addBlock(std::move(sums), addRest)
+                                             : addRest(std::move(sums));
+  }
+
+  /// Whether sums that are held in less precision would get too long over the whole depth.
+  bool holdsEachRun() const { return startsFromZero(dot) && groups > longestSum; }
+
+  Exprs inTile(Exprs sums, int64_t rows, function_ref<Exprs(Exprs)> add) {
+    Exprs held = add(enterTile(builder, dot, sums, rows * schedule.chains));
+    return leaveTile(builder, dot, held, std::move(sums), rows * schedule.chains);
   }
 
   /// `turn` counts the whole tiles of a block.
@@ -194,10 +215,13 @@ private:
     size_t tileSize = sums.size();
     sums.resize(tileSize * schedule.chains, problem.identity(builder, lanes));
 
-    sums = builder.loopNest(ArrayRef(problem.depth).drop_back(), sums,
-                            [&](const Point &run, Exprs outer) {
-                              return addRun(std::move(outer), rows, panel, run, turn);
-                            });
+    auto addDepth = [&](Exprs held) {
+      return builder.loopNest(ArrayRef(problem.depth).drop_back(), std::move(held),
+                              [&](const Point &run, Exprs outer) {
+                                return addRun(std::move(outer), rows, panel, run, turn);
+                              });
+    };
+    sums = holdsEachRun() ? addDepth(sums) : inTile(sums, std::ssize(rows), addDepth);
     for (size_t i = tileSize; i < sums.size(); ++i)
       sums[i % tileSize] = sums[i % tileSize] + sums[i];
 

@@ -35,10 +35,10 @@ public:
         run(program.addFunctionOnSpaces(program::run)),
         builder(run.getLoc(), run.front().getTerminator()) {}
 
-  void lower() {
+  LogicalResult lower() {
     lower(program.commands(), {});
     tidy(run);
-    program.finish();
+    return program.finish();
   }
 
 private:
@@ -82,10 +82,11 @@ private:
       return kernel::LaunchOp::create(
           builder, call.function.getName(),
           program.arguments(builder, call, run.getArguments(), iterations, bands ? bands->copy : 0),
-          tasks, describe(call.operators), tasks > 1 && !bands && isWorthSharing(launch));
+          tasks, describe(call.operators),
+          tasks > 1 && !bands && !launch.isOrdered && isWorthSharing(launch));
     };
     Condition isForward;
-    if (tasks > 1 && !iterations.empty() && overflowsCache(launch))
+    if (tasks > 1 && !iterations.empty() && !launch.isOrdered && overflowsCache(launch))
       isForward = builder.inRange(builder.divide(iterations.back(), 2).second, 1);
     // GCC refuses a function that returns a value as a function_ref that returns none.
     builder.when(
@@ -128,8 +129,10 @@ private:
 mlir::LogicalResult ingot::generateForCpu(func::FuncOp model, const Target &target,
                                           Tuning &tuning) {
   WalkResult packing = model.walk([&](prim::PackedContractOp op) -> WalkResult {
-    const DotInstruction *dot = target.dotOf(op.getGroup());
+    const DotInstruction *dot =
+        target.findDot([&](auto &known) { return known.name == op.getInstruction(); });
     if (std::cmp_equal(op.getLanes(), target.lanes) && dot &&
+        std::cmp_equal(op.getGroup(), dot->group()) &&
         (dot->sum == DotInstruction::Sum::Narrow) == (op.getNarrowGroups() != 0) &&
         cpu::packingFor(*dot, elementOf(op.getRhs()), false).lhs == elementOf(op.getLhs()))
       return WalkResult::advance();
@@ -137,6 +140,5 @@ mlir::LogicalResult ingot::generateForCpu(func::FuncOp model, const Target &targ
   });
   if (packing.wasInterrupted())
     return failure();
-  cpu::CpuLowering(model, target, tuning).lower();
-  return success();
+  return cpu::CpuLowering(model, target, tuning).lower();
 }

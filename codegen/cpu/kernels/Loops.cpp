@@ -19,7 +19,8 @@ int64_t forEachTask(KernelBuilder &builder, ArrayRef<int64_t> tasks,
 
 void preferLongLastAxis(Problem &problem, int64_t least, const Target &target) {
   int64_t last = problem.rank() - 1;
-  if (last == 0 || problem.shape[last] >= least || problem.shape[last - 1] < target.lanes)
+  if (last == 0 || problem.isOrdered || problem.shape[last] >= least ||
+      problem.shape[last - 1] < target.lanes)
     return;
   Shape order = llvm::to_vector<6>(llvm::seq(problem.rank()));
   std::swap(order[last], order[last - 1]);

@@ -16,8 +16,8 @@ bool prepareTransposition(Problem &problem, const Target &target) {
   // Blocks repeat the body for each row, and with few rows most of their shuffles are wasted.
   constexpr int64_t heaviestBody = 24, leastRows = 4;
   int64_t last = problem.rank() - 1;
-  if (target.lanes == 1 || problem.picked || problem.bodySize() > heaviestBody ||
-      problem.shape[last] * 2 < target.lanes)
+  if (target.lanes == 1 || problem.picked || problem.isOrdered ||
+      problem.bodySize() > heaviestBody || problem.shape[last] * 2 < target.lanes)
     return false;
   for (int64_t axis = 0; axis < last; ++axis) {
     if (problem.shape[axis] < leastRows ||

@@ -14,6 +14,8 @@ Packing packingFor(DotInstruction dot, Type weights, bool savesBytes) {
   switch (dot.operands) {
   case Operands::F32:
     return {builder.getF32Type(), weights};
+  case Operands::F16:
+    return {builder.getF16Type(), builder.getF16Type()};
   case Operands::I16:
     return {builder.getI16Type(), builder.getIntegerType(savesBytes ? 16 : 32)};
   case Operands::U8ByI8:
@@ -27,15 +29,61 @@ Packing packingFor(DotInstruction dot, Type weights, bool savesBytes) {
 int64_t groupsAtOnce(DotInstruction dot, int64_t narrowGroups, int64_t runGroups) {
   if (dot.form == Form::Broadcast)
     return std::max<int64_t>(narrowGroups, 1);
-  return dot.form == Form::ByLane ? 4 : runGroups;
+  return dot.form == Form::AlongDepth ? runGroups : dot.operands == Operands::F16 ? 8 : 4;
+}
+
+/// The low halves of two vectors, and their high halves.
+static std::array<Expr, 2> zipHalves(Expr a, Expr b) {
+  return {a.apply<kernel::ShuffleOp>(b.value(), Shape{0, 1, 4, 5}),
+          a.apply<kernel::ShuffleOp>(b.value(), Shape{2, 3, 6, 7})};
+}
+
+Exprs enterTile(KernelBuilder &builder, DotInstruction dot, ArrayRef<Expr> sums, int64_t rows) {
+  int64_t columns = std::ssize(sums) / rows, lanes = kernel::laneCount(sums.front().type());
+  if (startsFromZero(dot))
+    return Exprs(rows * ceilDiv(columns, 2), builder.constant(builder.getI32IntegerAttr(0), lanes));
+  if (dot.form != Form::Matrix)
+    return Exprs(sums);
+  // A last row without a partner is paired with itself.
+  Exprs held;
+  for (int64_t row = 0; row < rows; row += 2)
+    for (int64_t column : llvm::seq(columns))
+      llvm::append_range(held, zipHalves(sums[row * columns + column],
+                                         sums[std::min(row + 1, rows - 1) * columns + column]));
+  return held;
+}
+
+Exprs leaveTile(KernelBuilder &builder, DotInstruction dot, ArrayRef<Expr> held, Exprs sums,
+                int64_t rows) {
+  int64_t columns = std::ssize(sums) / rows;
+  for (int64_t at : llvm::seq(std::ssize(sums))) {
+    int64_t row = at / columns, column = at % columns, block = (row / 2 * columns + column) * 2;
+    if (startsFromZero(dot))
+      sums[at] = sums[at] + builder.wrap(kernel::WidenF16Op::create(
+                                builder, sums[at].type(),
+                                held[row * ceilDiv(columns, 2) + column / 2].value(), column % 2));
+    else
+      sums[at] =
+          dot.form == Form::Matrix ? zipHalves(held[block], held[block + 1])[row % 2] : held[at];
+  }
+  return sums;
+}
+
+static Expr loadWords(KernelBuilder &builder, const Tensor &tensor, const Point &point,
+                      Type vector) {
+  Value offset = builder.valueOf(valueAt(tensor.layout.offset, point));
+  return builder.wrap(kernel::LoadWordsOp::create(builder, vector, tensor.buffer, offset));
 }
 
 static Expr loadWeights(KernelBuilder &builder, const DepthSlice &slice, int64_t group,
                         int64_t column, Type vector) {
   const Tensor &rhs = slice.rhs;
   int64_t lanes = kernel::laneCount(vector);
-  Point point = advanced(slice.panel, column * lanes);
+  bool holdsHalves = elementOf(slice.lhs.buffer).isF16();
+  Point point = advanced(slice.panel, column * lanes * (holdsHalves ? 2 : 1));
   point.end()[-2] = point.end()[-2] + group;
+  if (holdsHalves)
+    return loadWords(builder, rhs, point, vector);
   if (!elementOf(rhs.buffer).isInteger(16))
     return builder.load(rhs, point, {rhs.layout.rank() - 1, lanes, lanes});
   return builder.wrap(kernel::LoadPairsOp::create(
@@ -95,14 +143,12 @@ static void addByLane(KernelBuilder &builder, DotInstruction dot, const DepthSli
                       MutableArrayRef<Expr> sums) {
   Type vector = sums.front().type();
   int64_t lanes = kernel::laneCount(vector), last = slice.lhs.layout.rank() - 1;
-  bool isWhole = slice.groups == lanes && slice.lhs.layout.stride(last) == 1;
+  bool isWhole = slice.groups == groupsAtOnce(dot, 0, 0) && slice.lhs.layout.stride(last) == 1;
   auto load = [&](const Point &point) {
     if (!isWhole)
       return builder.splat(loadGroup(builder, slice.lhs, point), lanes);
-    if (dot.group() == 1)
-      return builder.load(slice.lhs, point, {last, lanes, lanes});
-    Value offset = builder.valueOf(valueAt(slice.lhs.layout.offset, point));
-    return builder.wrap(kernel::LoadWordsOp::create(builder, vector, slice.lhs.buffer, offset));
+    return dot.operands == Operands::F32 ? builder.load(slice.lhs, point, {last, lanes, lanes})
+                                         : loadWords(builder, slice.lhs, point, vector);
   };
   Exprs x;
   int64_t columns = std::ssize(sums) / std::ssize(slice.rows);
@@ -113,9 +159,44 @@ static void addByLane(KernelBuilder &builder, DotInstruction dot, const DepthSli
     Exprs weights = llvm::map_to_vector(llvm::seq(columns), [&](int64_t column) {
       return loadWeights(builder, slice, i, column, vector);
     });
-    for (auto [at, sum] : llvm::enumerate(sums))
-      sum = x[at / columns].apply<kernel::LaneDotOp>(weights[at % columns].value(), sum.value(),
-                                                     dot.group(), isWhole ? i : 0);
+    for (auto [at, sum] : llvm::enumerate(sums)) {
+      Value column = weights[at % columns].value();
+      int64_t lane = isWhole ? i : 0;
+      sum = dot.operands == Operands::F16
+                ? x[at / columns].apply<kernel::F16DotOp>(column, sum.value(), lane)
+                : x[at / columns].apply<kernel::LaneDotOp>(column, sum.value(), dot.group(), lane);
+    }
+  }
+}
+
+/// Takes two or four groups of each pair of rows. In a panel, two groups make one row of blocks.
+static void addByMatrix(KernelBuilder &builder, const DepthSlice &slice,
+                        MutableArrayRef<Expr> sums) {
+  Type vector = sums.front().type();
+  auto load = [&](const Point &row) {
+    if (slice.groups == 4)
+      return loadWords(builder, slice.lhs, row, vector);
+    auto word = [&](int64_t byte) {
+      return builder.splat(loadGroup(builder, slice.lhs, advanced(row, byte)), 4);
+    };
+    return word(0).apply<kernel::ShuffleOp>(word(4).value(), Shape{0, 4, 1, 5});
+  };
+  SmallVector<std::array<Expr, 2>> pairs;
+  for (size_t row = 0; row < slice.rows.size(); row += 2) {
+    Expr first = load(slice.rows[row]);
+    pairs.push_back(
+        zipHalves(first, row + 1 < slice.rows.size() ? load(slice.rows[row + 1]) : first));
+  }
+  int64_t blocks = std::ssize(sums) / std::ssize(pairs);
+  for (int64_t half : llvm::seq(slice.groups / 2)) {
+    for (int64_t first = 0; first < blocks; first += 2) {
+      Value weights[] = {loadWeights(builder, slice, 2 * half, first, vector).value(),
+                         loadWeights(builder, slice, 2 * half, first + 1, vector).value()};
+      for (int64_t i : llvm::seq(2 * std::ssize(pairs))) {
+        Expr &sum = sums[i / 2 * blocks + first + i % 2];
+        sum = pairs[i / 2][half].apply<kernel::MatrixDotOp>(weights[i % 2], sum.value());
+      }
+    }
   }
 }
 
@@ -140,6 +221,8 @@ void addProducts(KernelBuilder &builder, DotInstruction dot, const DepthSlice &s
     return addByBroadcast(builder, dot, slice, sums);
   case Form::ByLane:
     return addByLane(builder, dot, slice, sums);
+  case Form::Matrix:
+    return addByMatrix(builder, slice, sums);
   case Form::AlongDepth:
     return addAlongDepth(builder, slice, sums);
   }

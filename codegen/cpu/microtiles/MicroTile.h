@@ -19,6 +19,15 @@ Packing packingFor(DotInstruction dot, Type weights, bool savesBytes);
 /// How many groups the micro-tile takes at once from runs of `runGroups`.
 int64_t groupsAtOnce(DotInstruction dot, int64_t narrowGroups, int64_t runGroups);
 
+/// The MR rows of a tile's sums as the micro-kernel holds them while it adds, and back again. If it
+/// `startsFromZero`, the first ignores `sums`, and the second adds to them.
+Exprs enterTile(KernelBuilder &builder, DotInstruction dot, ArrayRef<Expr> sums, int64_t rows);
+Exprs leaveTile(KernelBuilder &builder, DotInstruction dot, ArrayRef<Expr> held, Exprs sums,
+                int64_t rows);
+inline bool startsFromZero(DotInstruction dot) {
+  return dot.operands == DotInstruction::Operands::F16;
+}
+
 /// A few neighbouring groups along the depth, for all of a tile.
 struct DepthSlice {
   const Tensor &lhs, &rhs;
@@ -29,7 +38,7 @@ struct DepthSlice {
   int64_t groups;
 };
 
-/// Adds a slice's products to MR rows of accumulators, each a whole number of vectors. For a narrow
+/// Adds a slice's products to the accumulators that `enterTile` gave. For a narrow
 /// instruction, ByteWeights has proved that the slice's sums fit 16 bits.
 void addProducts(KernelBuilder &builder, DotInstruction dot, const DepthSlice &slice,
                  MutableArrayRef<Expr> sums);

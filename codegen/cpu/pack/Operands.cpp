@@ -160,6 +160,8 @@ private:
     std::optional<ByteWeights> bytes = takesBytes && !isPlain ? splitBytes(rows) : std::nullopt;
     int64_t group = isPlain || bytes ? 4 : isInteger ? 2 : 1;
     DotInstruction dot = *target.dotOf(group);
+    if (multipliesHalves(op, target))
+      dot = *target.findDot(startsFromZero);
     auto [lhsElement, rhsElement] =
         packingFor(dot, elementOf(rhs),
                    hasByteWeights && target.lanes > 1 && (rows < fewRows || target.favorsSize));
@@ -181,6 +183,10 @@ private:
     if (bytes && depth.back() != runLength)
       bytes->regroup(depth.back());
     int64_t groups = product(depth.drop_back()) * ceilDiv(depth.back(), group);
+    const DotInstruction *matrix =
+        target.findDot([](auto &known) { return known.form == DotInstruction::Form::Matrix; });
+    if (matrix && isPlain && rows > 1 && depth.back() % 8 == 0)
+      dot = *matrix;
     GemmSize size{rows,
                   shapeOf(init).back(),
                   groups,
@@ -200,7 +206,7 @@ private:
     Value panels = bytes ? bytes->panels(builder, width) : packRhs(rhsElement, dot, width);
     auto packed = prim::PackedContractOp::create(
         builder, op.getResultTypes(), lhs, forEachRow(panels), init, op.getOperandList(), group,
-        target.lanes, size.narrowGroups, bytes ? bytes->spareGroups() : 0);
+        target.lanes, size.narrowGroups, bytes ? bytes->spareGroups() : 0, dot.name);
     packed->setDiscardableAttrs(op->getDiscardableAttrDictionary());
     packed.getRegion().takeBody(op.getRegion());
     op->replaceAllUsesWith(packed);
@@ -261,7 +267,7 @@ private:
     Value original = lhs;
     prim::Layout layout = withMergedDepth(lhs);
     if (!layout.guards.empty() || elementOf(lhs) != element || shift || !hasGroups(layout) ||
-        layout.shape.back() % group != 0) {
+        layout.shape.back() % group != 0 || (element.isF16() && multipliesHalves(op, target))) {
       lhs = copyUnderViews(convert);
       if (!hasGroups(withMergedDepth(lhs)))
         lhs = builder.broadcast(convert(builder.compact(original, rank)), shapeOf(original));
@@ -295,8 +301,10 @@ private:
     // The words of a run, by group and column unless the instruction wants another order.
     bool isByColumn = dot.form == DotInstruction::Form::AlongDepth;
     bool inPlanes = dot.form == DotInstruction::Form::ByLane && group == 2;
+    bool inBlocks = dot.form == DotInstruction::Form::Matrix;
     Shape run = isByColumn ? Shape{width, groups.back()}
                 : inPlanes ? Shape{groups.back(), width / target.lanes, 2, target.lanes / 2}
+                : inBlocks ? Shape{groups.back() / 2, width, 2}
                            : Shape{groups.back(), width};
     Shape shape = joined(joined(joined(batch, panels), ArrayRef(groups).drop_back()), run);
     SmallVector<AffineExpr> at = builder.axes(std::ssize(run), rankOf(source) - 1);
@@ -306,7 +314,8 @@ private:
       SmallVector<AffineExpr> indices = builder.axes(rankOf(source));
       AffineExpr column = inPlanes ? at[1] * target.lanes + at[3] * 2 + member : at[!isByColumn];
       indices[rank - 1] = indices[rank - 1] * width + column;
-      indices.back() = inPlanes ? at[0] * 2 + at[2] : at[isByColumn] * group + member;
+      indices.back() = inPlanes ? at[0] * 2 + at[2]
+                                : (inBlocks ? at[0] * 2 + at[2] : at[isByColumn]) * group + member;
       members.push_back(builder.view(source, shape, indices, scalarAttr(elementOf(rhs), rhsZero)));
     }
     Value words = builder.map(members, element, [&](ArrayRef<Expr> weights) {
@@ -334,6 +343,11 @@ private:
 };
 
 } // namespace
+
+bool multipliesHalves(prim::ContractOp op, const Target &target) {
+  return target.halfPrecision && target.findDot(startsFromZero) && elementOf(op.getRhs()).isF16() &&
+         constantUnder(op.getRhs());
+}
 
 prim::MapOp packOperands(prim::ContractOp op, const Target &target, Tuning &tuning) {
   Tuning none;

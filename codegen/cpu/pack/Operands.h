@@ -11,4 +11,7 @@ namespace ingot::cpu {
 /// May replace `op`. Returns the map that converts the left operand, if one was added.
 prim::MapOp packOperands(prim::ContractOp op, const Target &target, Tuning &tuning);
 
+/// Whether a product is taken in f16, if it becomes a GEMM.
+bool multipliesHalves(prim::ContractOp op, const Target &target);
+
 } // namespace ingot::cpu

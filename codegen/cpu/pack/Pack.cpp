@@ -36,7 +36,8 @@ void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tun
   for (Operation *op : prim::tensorOps(model)) {
     auto contract = dyn_cast<prim::ContractOp>(op);
     int64_t weights = contract ? product(shapeOf(prim::underlying(contract.getRhs()))) : 0;
-    if (contract && weights <= weightsLeft && useWinograd(contract, target, tuning, modelBytes))
+    if (contract && weights <= weightsLeft && !multipliesHalves(contract, target) &&
+        useWinograd(contract, target, tuning, modelBytes))
       weightsLeft -= weights;
   }
 }
@@ -46,10 +47,10 @@ void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tun
 
 void ingot::packForCpu(func::FuncOp model, const Target &target, Tuning &tuning) {
   using namespace cpu;
-  if (!target.favorsSize)
+  if (!target.savesMemory())
     transformConvolutions(model, target, tuning);
   // Below this, memory is not worth an extra pass over a tensor.
-  int64_t mostBytes = target.favorsSize ? 0 : 256 << 10;
+  int64_t mostBytes = target.savesMemory() ? 0 : 256 << 10;
   model.walk([&](prim::Computation op) { mostBytes = std::max(mostBytes, footprint(op)); });
   SmallVector<prim::MapOp> conversions;
   for (Operation *op : prim::tensorOps(model))

@@ -19,6 +19,10 @@ LogicalResult simplifyOperators(func::FuncOp model);
 /// No result changes.
 LogicalResult pruneChannels(func::FuncOp model);
 
+/// Gives fully connected layers the rounding of TFLite Micro, which has no doubles. Refuses the
+/// integer LSTM, for which that has other arithmetic.
+LogicalResult roundAsMicro(func::FuncOp model);
+
 /// Gives operators on f16 results of f32, which are rounded only where they leave the model or a
 /// region, or by a cast.
 void widenHalves(func::FuncOp model);

@@ -150,7 +150,7 @@ func.func @main(%x: tensor<2x3xi8>, %init: tensor<2xi8>) {
 
 func.func @main(%x: tensor<10x5xi16>, %w: tensor<2x5x8xi32>, %init: tensor<10xi32>) {
   // expected-error @+1 {{needs a right operand of shape 2, 3, 8}}
-  %y = prim.packed_contract %x, %w init %init() attributes {group = 2, lanes = 8}
+  %y = prim.packed_contract %x, %w init %init() attributes {group = 2, instruction = "pairs", lanes = 8}
      : (tensor<10x5xi16>, tensor<2x5x8xi32>, tensor<10xi32>) -> tensor<10xi32> {
   ^bb0(%a: i32):
     prim.yield %a : i32

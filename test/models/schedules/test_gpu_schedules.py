@@ -255,3 +255,18 @@ def test_network(tools, name, device, seed, pytestconfig):
     assert not failures(subject, got, want)
     info = tools.call("ingot-run", "model.ingot", "--info").stdout
     assert target.gpu != "desktop" or int(info.split("launches")[1].split()[0]) <= most_launches
+
+
+@pytest.mark.parametrize(("name", "items"), [("Mali-G78", 64), ("Adreno(TM)", 128), ("H100", 256)])
+def test_a_device_takes_its_own_profile(tools, name, items, seed):
+    product = Product((), 9, 17, 76, 3, False, ("ui8", "i8"), (3, -5))
+    arrays = product.arrays(np.random.default_rng(seed))
+    inputs = product.stored(*arrays)
+    tools = write_products(tools, [product], inputs)
+    tools.compile("--target=opencl", "--gpu=desktop,mali,adreno")
+    # The kernels of any other profile then fail to build.
+    prelude = (
+        f"#define reqd_work_group_size(x, y, z) reqd_work_group_size(x == {items} ? x : -1, y, z)"
+    )
+    (got,) = tools.run_on_mock([x[None] for x in inputs], prelude, name=name)
+    assert difference(got, product.expected(*arrays)[None]) is None

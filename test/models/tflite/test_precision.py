@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from support.standalone import AARCH64_CLANG, AARCH64_GCC, HOST_CLANG, Program, emit
+
 from .family import make_subject, run_litert
 from .ops.products import conv, depthwise, fully_connected
 
@@ -30,4 +32,24 @@ def test_half_precision(tools, backend):
     (got,) = tools.run(subject.input_arrays, *device)
     (want,) = run_litert(subject.content, subject.input_arrays)
     assert got.dtype == np.float32
+    assert np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
+
+
+def deep_network(n):
+    """Its sums are short and long, in one run and in many, with rows and columns left over."""
+    x = conv(conv(n.input(1, 7, 9, 5), 43, 3, act="RELU"), 12, 3)
+    return fully_connected(conv(x, 11, 1, act="RELU6"), 37)
+
+
+@pytest.mark.parametrize(
+    "toolchain", [AARCH64_GCC, AARCH64_CLANG, HOST_CLANG], ids=["gcc", "clang", "portable"]
+)
+def test_half_arithmetic(tools, toolchain):
+    subject = make_subject({"net": deep_network}, "float32")
+    tools.write_model(subject.content)
+    emit(tools, "--cpu=cortex-a76", "--precision=fp16")
+    assert "f16Dot" in (tools.folder / "source/model.part1.cpp").read_text()
+    core = "" if toolchain is HOST_CLANG else "cortex-a76"
+    _, ((got,), _) = Program(tools, subject, toolchain).run(subject.input_arrays, core)
+    (want,) = run_litert(subject.content, subject.input_arrays)
     assert np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()

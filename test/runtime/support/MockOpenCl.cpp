@@ -80,6 +80,8 @@ cl_int pass(decltype(&clGetDeviceInfo) real, cl_device_id device, cl_device_info
   auto texts = mock.deviceTexts;
   if (const char *config = getenv("MOCK_SINGLE_FP_CONFIG"))
     numbers[CL_DEVICE_SINGLE_FP_CONFIG] = std::stoul(config);
+  if (const char *name = getenv("MOCK_DEVICE_NAME"))
+    texts[CL_DEVICE_NAME] = name;
   if (mock.addsGpu)
     numbers[CL_DEVICE_TYPE] = device == gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
   if (device == gpu)

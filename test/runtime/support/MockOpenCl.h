@@ -1,6 +1,6 @@
 // An OpenCL library that passes calls on to the system's, and counts, fails or falsifies them.
-// For another process, $MOCK_SINGLE_FP_CONFIG is the answer to CL_DEVICE_SINGLE_FP_CONFIG, and
-// $MOCK_PRELUDE goes before every source.
+// For another process, $MOCK_SINGLE_FP_CONFIG is the answer to CL_DEVICE_SINGLE_FP_CONFIG,
+// $MOCK_DEVICE_NAME that to CL_DEVICE_NAME, and $MOCK_PRELUDE goes before every source.
 #pragma once
 
 #include <cstdint>
