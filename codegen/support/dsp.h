@@ -8,9 +8,10 @@
 
 #include "platform.h"
 
-// Sums that move between iterations and early loads would only spill the few registers.
+// Sums that move between iterations and early loads would only spill the few registers, and
+// so would four bytes to a word.
 #ifndef __clang__
-#pragma GCC optimize("no-schedule-insns", "no-tree-reassoc")
+#pragma GCC optimize("no-schedule-insns", "no-tree-reassoc", "no-tree-vectorize")
 #endif
 #include "scalar.h"
 

@@ -45,13 +45,24 @@ INGOT_INLINE vi32 q31Scale(vi32 a, vi32 b, vi32 c) {
 INGOT_INLINE vi32 loadWords(const int8_t *from) { return wrap(int32x4_t(vld1q_s8(from))); }
 INGOT_INLINE vi32 loadWords(const int16_t *from) { return wrap(int32x4_t(vld1q_s16(from))); }
 
-INGOT_INLINE vi32 loadPairs(const int16_t *from) {
-  return wrap(int32x4_t(vmovl_s8(int8x8_t(vld1_s16(from)))));
+// On 32-bit Arm, Clang would join a load to its widening, and take unaligned bytes through the
+// stack.
+template <typename Bytes>
+INGOT_INLINE Bytes loaded(Bytes bytes) {
+#if defined(__clang__) && !INGOT_AARCH64
+  __asm__("" : "+w"(bytes));
+#endif
+  return bytes;
 }
 
-INGOT_INLINE vi32 loadPairs(const int8_t *from) { return wrap(int32x4_t(vmovl_s8(vld1_s8(from)))); }
+INGOT_INLINE vi32 loadPairs(const int16_t *from) {
+  return wrap(int32x4_t(vmovl_s8(loaded(int8x8_t(vld1_s16(from))))));
+}
+INGOT_INLINE vi32 loadPairs(const int8_t *from) {
+  return wrap(int32x4_t(vmovl_s8(loaded(vld1_s8(from)))));
+}
 INGOT_INLINE vi32 loadPairs(const uint8_t *from) {
-  return wrap(int32x4_t(vmovl_u8(vld1_u8(from))));
+  return wrap(int32x4_t(vmovl_u8(loaded(vld1_u8(from)))));
 }
 
 template <int half>
@@ -70,7 +81,7 @@ template <int count>
 INGOT_INLINE int32x2_t loadBytes(const void *from) {
   i32 word = 0;
   memcpy(&word, from, count);
-  return vdup_n_s32(word);
+  return loaded(vdup_n_s32(word));
 }
 
 template <int count = lanes>

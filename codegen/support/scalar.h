@@ -336,17 +336,29 @@ INGOT_INLINE auto backward(Tasks tasks) {
   };
 }
 
+struct SharedTasks {
+  void (*run)(void *tasks, int32_t begin, int32_t end);
+  void *tasks;
+};
+
+// All kernels reach other threads through this, so that none has its own code to set their mode.
+inline void runOnWorker(void *closure, int32_t begin, int32_t end) {
+  const SharedTasks &shared = *static_cast<SharedTasks *>(closure);
+  const u64 mode = enterIeeeMode();
+  shared.run(shared.tasks, begin, end);
+  leaveIeeeMode(mode);
+}
+
 // Runs `tasks(begin, end)` over all `count` tasks, on the caller's threads if it offers them.
 template <typename Tasks>
 INGOT_INLINE void share(const ingot_call *call, int32_t count, Tasks tasks) {
   if (!call->parallel_for)
     return tasks(0, count);
-  auto part = [](void *closure, int32_t begin, int32_t end) {
-    const u64 mode = enterIeeeMode();
-    (*static_cast<Tasks *>(closure))(begin, end);
-    leaveIeeeMode(mode);
+  auto run = [](void *own, int32_t begin, int32_t end) {
+    (*static_cast<Tasks *>(own))(begin, end);
   };
-  call->parallel_for(call->context, part, &tasks, count);
+  SharedTasks shared = {run, &tasks};
+  call->parallel_for(call->context, runOnWorker, &shared, count);
 }
 
 // Only the runtime traces, and a Cortex-M has none. The kernels' names would take up its flash.
