@@ -1,5 +1,6 @@
 # The compiler carries the support files inside it.
 file(GLOB support_files CONFIGURE_DEPENDS support/* package/templates/* ../runtime/cpu/HostFeatures.h
+  ../runtime/core/SizeProgram.h
   ../runtime/include/ingot/*.h)
 set(entries "")
 foreach(path IN LISTS support_files)

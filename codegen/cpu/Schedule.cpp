@@ -86,17 +86,17 @@ SmallVector<int64_t> pointsFor(ConvolutionSize::Side side, bool isInteger) {
 double guardCycles(const Target &target, const ConvolutionSize &size) {
   if (size.isInteger)
     return 0;
-  auto elements = static_cast<double>(size.images * size.inputs);
+  auto elements = static_cast<double>(size.images.typical() * size.inputs);
   for (ConvolutionSize::Side side : size.sides)
-    elements *= static_cast<double>((side.results - 1) * side.stride + side.taps);
+    elements *= static_cast<double>((side.results.typical() - 1) * side.stride + side.taps);
   bool gathers = size.inputs > 1 && size.inputs < 8;
   return gathers ? 2 * elements : elements / static_cast<double>(target.lanes);
 }
 
 double cycles(const Target &target, const ConvolutionSize &size, WinogradSchedule schedule) {
-  int64_t tiles = size.images, inputTiles = size.images, keptTaps = 1, transforms = 0;
+  int64_t tiles = size.images.typical(), inputTiles = tiles, keptTaps = 1, transforms = 0;
   for (auto [side, points] : llvm::zip_equal(size.sides, schedule.points)) {
-    int64_t count = points == 1 ? side.results : ceilDiv(side.results, points - side.taps + 1);
+    int64_t count = ceilDiv(side.results.typical(), points == 1 ? 1 : points - side.taps + 1);
     tiles *= count;
     inputTiles *= points == 1 ? (count - 1) * side.stride + side.taps : count;
     keptTaps *= points == 1 ? side.taps : 1;
@@ -129,6 +129,22 @@ double cycles(const Target &target, const ConvolutionSize &size, WinogradSchedul
 
 } // namespace
 
+GemmSize GemmSize::of(Extent rows, Extent columns, Extent groups, DotInstruction dot,
+                      Extent batches, int64_t narrowGroups) {
+  // A multiple of every tile's height. A tile that suits many rows costs a few of them little, but
+  // a batch has only a few.
+  constexpr int64_t manyRows = 840, fewRows = 4;
+  auto typical = [](Extent extent) { return std::max<int64_t>(extent.typical(), 1); };
+  int64_t planned = typical(rows) <= fewRows ? fewRows : roundUp(typical(rows), manyRows);
+  return {rows.isOpen() ? std::min(planned, rows.greatest()) : rows.stored(),
+          typical(columns),
+          typical(groups),
+          dot,
+          typical(batches),
+          narrowGroups,
+          columns.isOpen()};
+}
+
 std::string GemmSize::text() const {
   return llvm::formatv("product {0} batches={1} rows={2} columns={3} steps={4}",
                        dot.group() > 1 ? "i32" : "f32", batches, rows, columns, groups)
@@ -153,9 +169,9 @@ ConvolutionSize ConvolutionSize::inPairs() const {
 
 std::string ConvolutionSize::text() const {
   return llvm::formatv("convolution {0} results={1}x{2}x{3}x{4} window={5}x{6}x{7} strides={8}x{9}",
-                       isInteger ? "i32" : "f32", images, sides[0].results, sides[1].results,
-                       outputs, sides[0].taps, sides[1].taps, inputs, sides[0].stride,
-                       sides[1].stride);
+                       isInteger ? "i32" : "f32", images.typical(), sides[0].results.typical(),
+                       sides[1].results.typical(), outputs, sides[0].taps, sides[1].taps, inputs,
+                       sides[0].stride, sides[1].stride);
 }
 
 std::string WinogradSchedule::text() const {
@@ -173,10 +189,12 @@ static SmallVector<GemmSchedule> gemmSchedules(const Target &target, GemmSize si
     vectors = 1;
   // Unpacked bytes take two registers each, so a microcontroller's tile has four sums.
   int64_t mostSums = target.favorsSize ? 4 : INT64_MAX;
+  // The last of an open number of panels is computed whole.
+  int64_t widest = size.hasOpenColumns ? 2 : mostVectors;
   int64_t together = size.dot.operands == DotInstruction::Operands::F16 ? 2 : 1;
-  for (int64_t v :
-       vectors ? llvm::seq(vectors, vectors + 1)
-               : llvm::seq<int64_t>(1, std::min(roundUp(allVectors, together), mostVectors) + 1))
+  for (int64_t v : vectors
+                       ? llvm::seq(vectors, vectors + 1)
+                       : llvm::seq<int64_t>(1, std::min(roundUp(allVectors, together), widest) + 1))
     for (int64_t r = 1; v % together == 0 && r <= std::min(size.rows, mostRows); ++r)
       if ((r == 1 && (vectors || v <= std::min(mostSums, target.registers / 2))) ||
           (r * v <= mostSums && registersFor({r, v}, size) <= target.registers))

@@ -16,6 +16,11 @@ struct GemmSize {
   /// As in `prim.packed_contract`.
   int64_t narrowGroups = 0;
 
+  bool hasOpenColumns = false;
+
+  /// Takes typical values for open extents.
+  static GemmSize of(Extent rows, Extent columns, Extent groups, DotInstruction dot, Extent batches,
+                     int64_t narrowGroups);
   /// As a tuning file has it.
   std::string text() const;
 };
@@ -43,10 +48,11 @@ GemmSchedule chooseGemmSchedule(const Target &target, GemmSize size, Tuning &tun
 
 struct ConvolutionSize {
   struct Side {
-    int64_t results, taps, stride;
+    Extent results;
+    int64_t taps, stride;
   };
 
-  int64_t images;
+  Extent images;
   std::array<Side, 2> sides;
   int64_t inputs, outputs;
   bool isInteger;

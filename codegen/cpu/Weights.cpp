@@ -10,10 +10,6 @@ static int64_t byteAs(Type element, char byte) {
                                      : int64_t{static_cast<int8_t>(byte)};
 }
 
-prim::ConstantOp constantUnder(Value tensor) {
-  return prim::underlying(tensor).getDefiningOp<prim::ConstantOp>();
-}
-
 IntRange valuesIn(Value tensor) {
   Type element = elementOf(tensor);
   prim::ConstantOp constant = constantUnder(tensor);
@@ -45,7 +41,8 @@ std::optional<WeightMatrices> WeightMatrices::read(Value weights, int64_t column
   auto [root, layout] = prim::resolve(weights);
   auto constant = root.getDefiningOp<prim::ConstantOp>();
   Type element = elementOf(weights);
-  if (!constant || !element.isInteger(8) || layout.fill ||
+  if (!constant || !element.isInteger(8) || layout.fill || layout.reachesOpenly() ||
+      shapeOf(weights).drop_front(columnAxis).isOpen() ||
       !rangeOf(element).contains({zero, zero}) ||
       product(shapeOf(weights).drop_front(columnAxis)) > product(shapeOf(root)))
     return std::nullopt;

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "dialect/prim/PrimOps.h"
+#include "dialect/prim/Rewrite.h"
 
 namespace ingot::cpu {
 
-/// The constant under all of `tensor`'s views, or null.
-prim::ConstantOp constantUnder(Value tensor);
+using prim::constantUnder;
 
 /// The least and greatest value that an integer tensor can hold.
 IntRange valuesIn(Value tensor);

@@ -12,41 +12,52 @@ class Index {
 public:
   struct Term {
     Value value;
-    int64_t scale;
-    IntRange range;
+    Extent scale;
+    ExtentRange range;
     /// The value is a multiple of this.
     int64_t divisor;
   };
 
   Index(int64_t constant = 0) : offset(constant) {}
-  Index(Value value, IntRange range, int64_t divisor = 1) {
+  Index(Extent constant) : offset(constant) {}
+  Index(Value value, ExtentRange range, int64_t divisor = 1) {
     if (range.min == range.max)
       offset = range.min;
     else
       variables.push_back({value, 1, range, divisor});
   }
 
-  int64_t constant() const { return offset; }
+  Extent constant() const { return offset; }
   ArrayRef<Term> terms() const { return variables; }
   bool isConstant() const { return variables.empty(); }
 
-  IntRange range() const {
-    IntRange total{offset, offset};
+  /// In a tile that may reach past the end of an open axis: that end. Loads and stores at such an
+  /// index leave out what lies from there on.
+  std::optional<Extent> limit() const { return end; }
+  Index limitedTo(Extent limit) const {
+    Index limited = *this;
+    limited.end = limit;
+    return limited;
+  }
+
+  ExtentRange range() const {
+    ExtentRange total{offset, offset};
     for (const Term &term : variables) {
-      total.min += term.scale * (term.scale < 0 ? term.range.max : term.range.min);
-      total.max += term.scale * (term.scale < 0 ? term.range.min : term.range.max);
+      total.min += term.scale * (isNegative(term.scale) ? term.range.max : term.range.min);
+      total.max += term.scale * (isNegative(term.scale) ? term.range.min : term.range.max);
     }
     return total;
   }
 
   bool isMultipleOf(int64_t n) const {
-    return offset % n == 0 && llvm::all_of(variables, [&](const Term &term) {
-             return term.scale * term.divisor % n == 0;
+    return isMultiple(offset, n) && llvm::all_of(variables, [&](const Term &term) {
+             return term.scale.divisor() * term.divisor % n == 0;
            });
   }
 
   friend Index operator+(Index a, const Index &b) {
     a.offset += b.offset;
+    a.end = a.end ? a.end : b.end;
     for (const Term &term : b.variables) {
       auto *same = llvm::find_if(a.variables, [&](Term &t) { return t.value == term.value; });
       if (same == a.variables.end())
@@ -57,10 +68,12 @@ public:
     return a;
   }
 
-  friend Index operator*(Index a, int64_t factor) {
+  /// A product has no limit.
+  friend Index operator*(Index a, Extent factor) {
     if (factor == 0)
       return 0;
     a.offset *= factor;
+    a.end.reset();
     for (Term &term : a.variables)
       term.scale *= factor;
     return a;
@@ -69,7 +82,8 @@ public:
   friend Index operator-(const Index &a, const Index &b) { return a + b * -1; }
 
 private:
-  int64_t offset = 0;
+  Extent offset = 0;
+  std::optional<Extent> end;
   SmallVector<Term, 2> variables;
 };
 

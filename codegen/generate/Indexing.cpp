@@ -5,7 +5,7 @@
 namespace ingot {
 
 /// Reports an index that is out of range. Returns whether it is in range, and the index or else 0.
-static std::pair<Condition, Index> check(KernelBuilder &builder, Expr index, int64_t extent,
+static std::pair<Condition, Index> check(KernelBuilder &builder, Expr index, Extent extent,
                                          Value status, int32_t code = INGOT_ENTRY_BAD_INDEX) {
   auto report = [&] {
     builder.store({status, prim::Layout::dense({1})}, Index(0),
@@ -15,7 +15,7 @@ static std::pair<Condition, Index> check(KernelBuilder &builder, Expr index, int
     report();
     return {{true, {}}, 0};
   }
-  int64_t last = std::min<int64_t>(extent - 1, INT32_MAX);
+  Extent last = extent.isOpen() ? extent - 1 : lesser(extent - 1, INT32_MAX);
   builder.when({false, ((index < 0) | (index > last)).value()}, report);
   Expr isGood = (index >= 0) & (index <= last);
   Value safe =
@@ -30,7 +30,16 @@ Expr Problem::pick(KernelBuilder &builder, const Point &point, Lanes lanes) cons
   auto [isGood, position] =
       check(builder, builder.load(index, point), source.layout.shape.back(), status,
             checksValues ? INGOT_ENTRY_BAD_VALUE : INGOT_ENTRY_BAD_INDEX);
-  return builder.load(source, joined(point, position), lanes, {isGood.isNever, {}});
+  // In place of a bad index it reads the first element, if there is one.
+  return builder.load(source, joined(point, position), lanes,
+                      maybe(source.layout.shape.back() < 1) ? isGood : Condition());
+}
+
+void Problem::count(KernelBuilder &builder, const Point &point) const {
+  Value number =
+      arith::IndexCastOp::create(builder, builder.getI32Type(), builder.valueOf(point[0]));
+  for (const Tensor &output : outputs)
+    builder.store(output, point, builder.wrap(number));
 }
 
 void Problem::scatterColumns(KernelBuilder &builder, const Index &first, int64_t count,

@@ -35,71 +35,85 @@ Value KernelBuilder::addParameter(Type type, StringRef name) {
 }
 
 Value KernelBuilder::valueOf(const Index &index) {
+  if (index.isConstant() && index.constant().isOpen())
+    return kernel::ExtentOp::create(*this, getIndexType(), index.constant());
   if (index.isConstant())
     return arith::ConstantIndexOp::create(*this, index.constant());
   // The constant comes last, so that neighbouring addresses share all the rest.
   Expr sum;
   for (const Index::Term &term : index.terms())
     sum = sum.value() ? sum + wrap(term.value) * term.scale : wrap(term.value) * term.scale;
-  return (sum + index.constant()).value();
+  Extent number = index.constant().constantTerm();
+  if (index.constant().isOpen())
+    sum = sum + (index.constant() - number);
+  return (sum + number).value();
 }
 
-std::pair<Index, Index> KernelBuilder::divide(const Index &index, int64_t divisor) {
+std::pair<Index, Index> KernelBuilder::divide(const Index &index, Extent divisor) {
   // What is a whole multiple needs no division, if what is left is not negative.
-  Index quotient = index.constant() / divisor, remainder = index.constant() % divisor;
+  Extent whole = index.constant().isOpen() || divisor.isOpen()
+                     ? exactQuotient(index.constant(), divisor).value_or(0)
+                     : index.constant() / divisor;
+  Index quotient = whole, remainder = index.constant() - whole * divisor;
   for (const Index::Term &term : index.terms()) {
     Index variable(term.value, term.range, term.divisor);
-    if (term.scale % divisor == 0)
-      quotient = quotient + variable * (term.scale / divisor);
+    if (std::optional<Extent> scale = exactQuotient(term.scale, divisor))
+      quotient = quotient + variable * *scale;
     else
       remainder = remainder + variable * term.scale;
   }
-  if (remainder.range().min < 0) {
+  if (maybe(remainder.range().min < 0)) {
     quotient = 0;
     remainder = index;
   }
-  IntRange range = remainder.range();
-  if (range.min >= 0 && range.max < divisor)
+  ExtentRange range = remainder.range();
+  if (ExtentRange{0, divisor - 1}.contains(range))
     return {quotient, remainder};
   Expr value = wrap(valueOf(remainder));
   Value by = valueOf(divisor);
   int64_t multiple = 1;
-  while (divisor % (multiple * 2) == 0 && remainder.isMultipleOf(multiple * 2))
+  while (isMultiple(divisor, multiple * 2) && remainder.isMultipleOf(multiple * 2))
     multiple *= 2;
-  return {quotient + Index(value.apply<arith::DivUIOp>(by).value(),
-                           {std::max<int64_t>(range.min, 0) / divisor, range.max / divisor}),
+  Extent least = divisor.isOpen() ? 0 : std::max<int64_t>(range.min.least(), 0) / divisor.stored();
+  return {quotient +
+              Index(value.apply<arith::DivUIOp>(by).value(), {least, floorDiv(range.max, divisor)}),
           Index(value.apply<arith::RemUIOp>(by).value(), {0, divisor - multiple}, multiple)};
 }
 
-Index KernelBuilder::lesser(const Index &index, int64_t limit) {
-  IntRange range = index.range();
-  if (range.max <= limit)
+Index KernelBuilder::lesser(const Index &index, Extent limit) {
+  ExtentRange range = index.range();
+  if (surely(range.max <= limit))
     return index;
   int64_t multiple = 1;
-  while (multiple < 16 && limit % (multiple * 2) == 0 && index.isMultipleOf(multiple * 2))
+  while (multiple < 16 && isMultiple(limit, multiple * 2) && index.isMultipleOf(multiple * 2))
     multiple *= 2;
-  return {min(wrap(valueOf(index)), limit).value(), {std::min(range.min, limit), limit}, multiple};
+  return {
+      min(wrap(valueOf(index)), limit).value(), {ingot::lesser(range.min, limit), limit}, multiple};
 }
 
-Point KernelBuilder::unflatten(Index position, ArrayRef<int64_t> shape) {
+Point KernelBuilder::unflatten(Index position, ShapeRef shape) {
   Point point(shape.size());
+  bool isInside = shape.isOpen() && surely(position.range().max < product(shape));
   for (size_t axis = shape.size(); axis-- > 1;)
     std::tie(position, point[axis]) = divide(position, shape[axis]);
-  if (!shape.empty() && shape[0] > 1)
+  if (!shape.empty() && maybe(shape[0] > 1))
     point[0] = position;
+  // A quotient by open extents has lost its bound.
+  if (isInside && shape.size() > 1 && !point[0].isConstant())
+    point[0] = {valueOf(position), {0, shape[0] - 1}};
   return point;
 }
 
-Condition KernelBuilder::inRange(const Index &index, int64_t extent, Condition also) {
-  IntRange range = index.range();
-  if (also.isNever || range.max < 0 || range.min >= extent || extent <= 0)
+Condition KernelBuilder::inRange(const Index &index, Extent extent, Condition also) {
+  ExtentRange range = index.range();
+  if (also.isNever || surely(range.max < 0) || surely(range.min >= extent) || surely(extent <= 0))
     return {true, {}};
   auto require = [&](Expr test) {
     also.value = (also.value ? wrap(also.value) & test : test).value();
   };
-  if (range.min < 0)
+  if (maybe(range.min < 0))
     require(wrap(valueOf(index)) >= 0);
-  if (range.max >= extent)
+  if (maybe(range.max >= extent))
     require(wrap(valueOf(index)) < extent);
   return also;
 }
@@ -154,17 +168,17 @@ void KernelBuilder::loop(const Index &begin, const Index &end, int64_t stride,
 
 Exprs KernelBuilder::loop(const Index &begin, const Index &end, int64_t stride, Exprs carried,
                           function_ref<Exprs(Index, Exprs)> body) {
-  IntRange length = (end - begin).range();
-  if (length.max <= 0)
+  ExtentRange length = (end - begin).range();
+  if (surely(length.max <= 0))
     return carried;
-  if (length.min > 0 && length.max <= stride)
+  if (surely(length.min > 0) && surely(length.max <= stride))
     return body(begin, std::move(carried));
 
-  IntRange range{begin.range().min, end.range().max - 1};
+  ExtentRange range{begin.range().min, end.range().max - 1};
   int64_t divisor = begin.isMultipleOf(stride) ? stride : 1;
   if (begin.isConstant()) {
-    range.max -= (range.max - range.min) % stride;
-    divisor = std::gcd(begin.constant(), stride);
+    range.max -= floorMod(range.max - range.min, stride);
+    divisor = std::gcd(begin.constant().divisor(), stride);
   }
   Value first = valueOf(begin), limit = valueOf(end);
   auto op = scf::ForOp::create(*this, first, limit, valueOf(stride), valuesOf(carried),
@@ -177,7 +191,7 @@ Exprs KernelBuilder::loop(const Index &begin, const Index &end, int64_t stride, 
   return wrapAll(*this, op.getResults());
 }
 
-Exprs KernelBuilder::loopNest(ArrayRef<int64_t> shape, Exprs carried,
+Exprs KernelBuilder::loopNest(ShapeRef shape, Exprs carried,
                               function_ref<Exprs(Point, Exprs)> body) {
   if (shape.empty())
     return body({}, std::move(carried));
@@ -188,18 +202,31 @@ Exprs KernelBuilder::loopNest(ArrayRef<int64_t> shape, Exprs carried,
   });
 }
 
-void KernelBuilder::tiles(int64_t begin, int64_t end, int64_t size, TileBody body) {
-  int64_t tail = (end - begin) % size;
+void KernelBuilder::limitedTiles(Extent begin, Extent end, int64_t size, TileBody body) {
+  loop(begin, end, size,
+       [&](const Index &start) { body(size == 1 ? start : start.limitedTo(end), size); });
+}
+
+void KernelBuilder::tiles(Extent begin, Extent end, int64_t size, TileBody body, int64_t tailSize) {
+  Extent tail = floorMod(end - begin, size);
   loop(begin, end - tail, size, [&](Index start) { body(std::move(start), size); });
-  if (tail)
+  if (tail.isOpen())
+    limitedTiles(end - tail, end, tailSize ? tailSize : size, body);
+  else if (tail)
     body(end - tail, tail);
 }
 
-void KernelBuilder::tile(const Index &number, int64_t extent, int64_t size, TileBody body) {
-  int64_t whole = extent / size;
+void KernelBuilder::tile(const Index &number, Extent extent, int64_t size, TileBody body,
+                         int64_t tailSize) {
+  Extent whole = floorDiv(extent, size), tail = extent - whole * size;
   when(
       inRange(number, whole), [&] { body(number * size, size); },
-      [&] { body(whole * size, extent % size); });
+      [&] {
+        if (tail.isOpen())
+          limitedTiles(whole * size, extent, tailSize ? tailSize : size, body);
+        else if (tail)
+          body(whole * size, tail);
+      });
 }
 
 } // namespace ingot

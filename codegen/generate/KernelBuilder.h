@@ -44,13 +44,13 @@ public:
 
   Value valueOf(const Index &index);
   /// Both operands are not negative.
-  std::pair<Index, Index> divide(const Index &index, int64_t divisor);
-  Index lesser(const Index &index, int64_t limit);
+  std::pair<Index, Index> divide(const Index &index, Extent divisor);
+  Index lesser(const Index &index, Extent limit);
   /// The point of `shape` at a row-major position.
-  Point unflatten(Index position, ArrayRef<int64_t> shape);
+  Point unflatten(Index position, ShapeRef shape);
 
   /// `0 <= index < extent`, and `also`.
-  Condition inRange(const Index &index, int64_t extent, Condition also = {});
+  Condition inRange(const Index &index, Extent extent, Condition also = {});
   Condition holds(ArrayRef<prim::Guard> guards, ArrayRef<Index> point, Condition also = {});
   void when(Condition condition, function_ref<void()> then, function_ref<void()> otherwise = {});
   Exprs choose(Condition condition, function_ref<Exprs()> then, function_ref<Exprs()> otherwise);
@@ -60,14 +60,17 @@ public:
   Exprs loop(const Index &begin, const Index &end, int64_t stride, Exprs carried,
              function_ref<Exprs(Index, Exprs)> body);
   /// A loop for each axis of `shape`.
-  Exprs loopNest(ArrayRef<int64_t> shape, Exprs carried, function_ref<Exprs(Point, Exprs)> body);
+  Exprs loopNest(ShapeRef shape, Exprs carried, function_ref<Exprs(Point, Exprs)> body);
 
   /// Is given where a tile starts and how long it is.
   using TileBody = function_ref<void(Index, int64_t)>;
-  /// Covers the range with a loop over whole tiles, and a shorter one after it.
-  void tiles(int64_t begin, int64_t end, int64_t size, TileBody body);
+  /// Covers the range with a loop over whole tiles, and a shorter one after it. Where that one's
+  /// length is open, tiles of `tailSize`, or else of `size`, cover it: see `Index::limit`.
+  void tiles(Extent begin, Extent end, int64_t size, TileBody body, int64_t tailSize = 0);
+  /// Covers a range with tiles of which any may reach past its end.
+  void limitedTiles(Extent begin, Extent end, int64_t size, TileBody body);
   /// Tile `number` of those that cover `extent`.
-  void tile(const Index &number, int64_t extent, int64_t size, TileBody body);
+  void tile(const Index &number, Extent extent, int64_t size, TileBody body, int64_t tailSize = 0);
 
   /// Reads at `point` through the tensor's guards, if `needed`. Unused lanes are `padding` if that
   /// is given; otherwise they hold any value of the element type.
@@ -76,6 +79,7 @@ public:
   void store(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values, Lanes lanes = {});
 
 private:
+  void storeLanes(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values, Lanes lanes);
   Expr loadGuardedLanes(const Tensor &tensor, ArrayRef<Index> point, Lanes lanes,
                         ArrayRef<prim::Guard> guards, Condition condition, Expr fill);
 };

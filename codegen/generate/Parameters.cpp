@@ -4,12 +4,16 @@ namespace ingot {
 namespace {
 
 bool overlap(const plan::Buffer &a, const plan::Buffer &b) {
-  return a.space == b.space && a.index == b.index && a.offset < b.offset + b.bytes &&
-         b.offset < a.offset + a.bytes;
+  if (a.space != b.space || a.index != b.index)
+    return false;
+  // In an open arena, buffers that are alive together have one place or lie apart.
+  if (Shape{a.offset, a.bytes, b.offset, b.bytes}.isOpen())
+    return a.offset == b.offset;
+  return a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
 }
 
-int64_t firstElement(const plan::Reference &reference) {
-  return std::max<int64_t>(reference.layout.offset.range(reference.layout.shape).min, 0);
+Extent firstElement(const plan::Reference &reference) {
+  return greater(reference.layout.offset.range(reference.layout.shape).min, 0);
 }
 
 /// More pointers than this do not stay in a CPU's registers.
@@ -37,15 +41,16 @@ public:
              other.loopStrides == reference.loopStrides;
     };
     // The pointer carries the offset, so that one kernel can serve several slices.
-    int64_t first = firstElement(reference);
+    Extent first = firstElement(reference);
     for (const plan::Reference &peer : llvm::make_filter_range(peers, sharesPointer))
-      first = std::min(first, firstElement(peer));
+      first = lesser(first, firstElement(peer));
     Tensor tensor{{}, reference.layout};
     tensor.layout.offset.constant -= first;
     reference.layout.offset.constant = first;
-    tensor.alignment = std::gcd(bufferAlignment / byteWidth(reference.buffer->element), first);
-    for (int64_t stride : reference.loopStrides)
-      tensor.alignment = std::gcd(tensor.alignment, stride);
+    tensor.alignment =
+        std::gcd(bufferAlignment / byteWidth(reference.buffer->element), first.divisor());
+    for (Extent stride : reference.loopStrides)
+      tensor.alignment = std::gcd(tensor.alignment, stride.divisor());
 
     for (auto [known, parameter] : llvm::zip_equal(call.buffers, call.function.getArguments()))
       if (sharesPointer(known) && isReadOnly(parameter) == readOnly)
@@ -69,6 +74,7 @@ public:
     prim::Computation op = problem.op = dyn_cast_if_present<prim::Computation>(launch.op);
     problem.scatter = dyn_cast_if_present<prim::ScatterOp>(launch.op);
     problem.sorts = isa_and_present<prim::SortOp>(launch.op);
+    problem.counts = isa_and_present<prim::IotaOp>(launch.op);
     problem.isOrdered = launch.isOrdered;
     problem.shape = launch.outputs.front().layout.shape;
     problem.resultOfOutput = launch.resultOfOutput;
@@ -78,7 +84,7 @@ public:
       Tensor source = bind(inputs.consume_front(), "source", true);
       problem.picked = {source, bind(inputs.consume_front(), "index", true)};
     } else if (sources) {
-      problem.depth = Shape(ArrayRef(inputs.front().layout.shape).drop_front(problem.rank()));
+      problem.depth = Shape(ShapeRef(inputs.front().layout.shape).drop_front(problem.rank()));
       problem.factors.push_back(bind(inputs.consume_front(), "lhs", true));
     }
     if (sources > 2) {

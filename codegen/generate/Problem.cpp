@@ -30,11 +30,11 @@ void Problem::mergeDepth() {
 }
 
 void Problem::dropUnitAxes() {
-  Shape kept = llvm::filter_to_vector<6>(shape, [](int64_t extent) { return extent != 1; });
+  Shape kept = llvm::filter_to_vector<6>(shape, [](Extent extent) { return extent != 1; });
   if (kept.empty())
     kept.push_back(1);
   for (prim::Layout *layout : layouts())
-    *layout = layout->reshaped(joined(kept, ArrayRef(layout->shape).drop_front(rank()))).value();
+    *layout = layout->reshaped(joined(kept, ShapeRef(layout->shape).drop_front(rank()))).value();
   shape = kept;
 }
 
@@ -138,6 +138,9 @@ static void widenBody(KernelBuilder &builder, Block &body, IRMapping &mapping, i
     Type type = kernel::withLanes(result.getType(), width);
     if (auto constant = dyn_cast<arith::ConstantOp>(op))
       mapping.map(result, builder.constant(constant.getValue(), width).value());
+    else if (isa<kernel::ExtentOp>(op))
+      mapping.map(result,
+                  builder.splat(builder.wrap(builder.clone(op)->getResult(0)), width).value());
     else if (auto lookup = dyn_cast<prim::LookupOp>(op))
       mapping.map(result, lookUp(builder, tables.at(lookup.getTable()),
                                  mapping.lookup(lookup.getIndex()), type));

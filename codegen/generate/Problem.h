@@ -9,7 +9,7 @@ namespace ingot {
 /// For each point of `shape`: reduce the factors over `depth`, run the body, store its results.
 /// Generators are free to merge and reorder axes, which changes every tensor alike.
 struct Problem {
-  /// Null for a copy, a scatter or a sort.
+  /// Null for a copy, a scatter, a sort or an iota.
   prim::Computation op;
   Shape shape, depth;
   /// None for a map, one for a reduction, two for a product. Their axes are `shape`, then `depth`,
@@ -29,6 +29,8 @@ struct Problem {
   Value status;
   /// For a sort, whose keys are the one extra.
   bool sorts = false;
+  /// For an iota, which is otherwise a copy of nothing.
+  bool counts = false;
   /// As `plan::Launch` has it. Then no axes may be reordered.
   bool isOrdered = false;
   /// The buffer for each table of a `prim.lookup`.
@@ -80,6 +82,8 @@ struct Problem {
   void scatterColumns(KernelBuilder &builder, const Index &first, int64_t count = 1,
                       int64_t width = 1) const;
 
+  /// Stores an element of an iota.
+  void count(KernelBuilder &builder, const Point &point) const;
   /// Computes one row of a sort through a heap. `row` is a point of all axes but the last.
   void sortRow(KernelBuilder &builder, const Point &row) const;
   /// Puts one key of a sort in its place, by counting those that come before it.
@@ -87,6 +91,7 @@ struct Problem {
 
 private:
   SmallVector<prim::Layout *> layouts();
+  void sortHeap(KernelBuilder &builder, const Point &row) const;
   Expr pick(KernelBuilder &builder, const Point &point, Lanes lanes) const;
 };
 
@@ -94,7 +99,7 @@ private:
 struct Generated {
   /// The schedule's name, for readers.
   StringRef kind;
-  int64_t tasks = 1;
+  Extent tasks = 1;
   /// On a GPU, the local memory that it needs.
   int64_t localBytes = 0;
 };

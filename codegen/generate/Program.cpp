@@ -9,6 +9,7 @@
 #include "mlir/IR/Dominance.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Transforms/CSE.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace ingot {
 namespace {
@@ -22,17 +23,9 @@ func::FuncOp emptyFunction(Location location, StringRef name) {
 }
 
 plan::Weights inheritedWeights(ModuleOp module) {
-  plan::Weights weights;
   auto sizes = module->getAttrOfType<DenseI64ArrayAttr>(program::weightSizes);
   auto elements = module->getAttrOfType<ElementsAttr>(program::weights);
-  if (!sizes || !elements)
-    return weights;
-  ElementBytes all(elements);
-  for (int64_t size : sizes.asArrayRef()) {
-    size_t start = roundUp(std::ssize(weights.bytes()), bufferAlignment);
-    weights.add(all.bytes().drop_front(std::min(start, all.bytes().size())).take_front(size));
-  }
-  return weights;
+  return sizes && elements ? plan::Weights(reclaimElements(elements), sizes) : plan::Weights();
 }
 
 } // namespace
@@ -81,6 +74,78 @@ ProgramBuilder::ProgramBuilder(func::FuncOp model, const Target &target,
     thrift = target.ramBytes ? plan::Thrift{*target.ramBytes - interface.stateBytes, 0}
                              : plan::Thrift{0, 30};
   plan::layOutArena(plan, thrift);
+  auto isOpen = [](const Port &port) { return port.shape().isOpen(); };
+  if (plan.stages.size() > 1 || llvm::any_of(interface.inputs, isOpen))
+    sizes.emplace(interface);
+}
+
+void ProgramBuilder::forEachStage(KernelBuilder &builder,
+                                  function_ref<void(ArrayRef<plan::Command>)> lower) const {
+  for (const plan::Stage &stage : plan.stages) {
+    lower(stage.commands);
+    if (stage.measures)
+      kernel::EndStageOp::create(builder);
+  }
+}
+
+kernel::LaunchOp ProgramBuilder::launch(KernelBuilder &builder, StringRef kernel,
+                                        ValueRange buffers, Extent tasks, StringRef operators,
+                                        Extent isWorthSharing) {
+  auto slotOf = [&](Extent extent) {
+    return extent.isOpen() ? builder.getI64IntegerAttr(sizes->slotOf(extent)) : nullptr;
+  };
+  return kernel::LaunchOp::create(builder, kernel, buffers, tasks.typical(), operators,
+                                  isWorthSharing != 0, slotOf(tasks), slotOf(isWorthSharing));
+}
+
+void ProgramBuilder::readSizes(func::FuncOp function, function_ref<Value()> table) {
+  auto start = OpBuilder::atBlockBegin(&function.front());
+  Value known;
+  function.walk([&](kernel::ExtentOp op) {
+    known = known ? known : table();
+    op.replaceAllUsesWith(kernel::SizeOp::create(start, op.getLoc(), op.getType(), known,
+                                                 sizes->slotOf(op.getValue()))
+                              .getResult());
+    if (start.getInsertionPoint() == op->getIterator())
+      start.setInsertionPointAfter(op);
+    op.erase();
+  });
+}
+
+void ProgramBuilder::finishFunction(func::FuncOp function) {
+  tidy(function);
+  readSizes(function, [&] { return function.getArguments().end()[-2]; });
+}
+
+void ProgramBuilder::limitBuffers(int64_t bytes, StringRef name) {
+  std::string error = llvm::formatv(
+      "the run needs a buffer of more than {0} bytes, which is the limit of the {1} target", bytes,
+      name);
+  if (!sizes)
+    return;
+  for (const plan::Stage &stage : plan.stages)
+    sizes->require(stage.arenaBytes <= bytes, error);
+  for (const Port &port : llvm::concat<Port>(interface.inputs, interface.outputs))
+    sizes->require(port.bytes() <= bytes, error);
+}
+
+LogicalResult ProgramBuilder::addSizeProgram() {
+  for (const plan::Buffer &buffer : plan.buffers)
+    if (buffer.element)
+      sizes->require(buffer.bytes <= INT32_MAX * byteWidth(buffer.element),
+                     "a tensor would have more than 2147483647 elements, which is the limit");
+  FailureOr<plan::SizeProgram> program = sizes->finish(plan.stages, model.getLoc());
+  if (failed(program))
+    return failure();
+  module->setAttr(program::sizes, program->toAttribute(Builder(module)));
+  Shape all{plan.arenaBytes()};
+  for (const Port &port : llvm::concat<Port>(interface.inputs, interface.outputs))
+    all.append(port.shape().begin(), port.shape().end());
+  for (Extent extent : all)
+    for (Extent dimension : dimensionsOf(extent))
+      if (!isBounded(dimension) && !module->hasAttr(program::unbounded))
+        module->setAttr(program::unbounded, StringAttr::get(module.getContext(), dimension.text()));
+  return success();
 }
 
 KernelCall ProgramBuilder::generate(const plan::Launch &launch, Generator generator) {
@@ -96,6 +161,15 @@ KernelCall ProgramBuilder::generate(const plan::Launch &launch, Generator genera
     call.function.setArgAttr(added.getArgNumber(), program::name,
                              cast<NameLoc>(added.getLoc()).getName());
   tidy(call.function);
+  readSizes(call.function, [&] {
+    Type i64 = builder.getI64Type();
+    (void)call.function.insertArgument(call.buffers.size(), bufferType(i64),
+                                       parameterAttributes(builder, "sizes", true, true),
+                                       launch.location);
+    plan.buffers.push_back({plan::Space::Sizes, 0, 0, 0, i64});
+    call.buffers.push_back({&plan.buffers.back(), {}, {}});
+    return call.function.getArgument(call.buffers.size() - 1);
+  });
   call.function = findOrAdd(call.function, kernelName(call.operators, call.generated.kind));
   return call;
 }
@@ -133,9 +207,13 @@ func::FuncOp ProgramBuilder::addFunctionOnSpaces(StringRef name) {
     add("input" + Twine(i), true);
   for (size_t i = 0; i < interface.outputs.size(); ++i)
     add("output" + Twine(i), false);
+  if (sizes)
+    add("sizes", true);
   add("status", false);
   // All at once, since a context keeps each list of types and of attributes that it has seen.
   SmallVector<Type> types(attributes.size(), bufferType(builder.getI8Type()));
+  if (sizes)
+    types.end()[-2] = bufferType(builder.getI64Type());
   function.front().addArguments(types, SmallVector<Location>(types.size(), function.getLoc()));
   function.setType(builder.getFunctionType(types, {}));
   function.setAllArgAttrs(attributes);
@@ -147,8 +225,9 @@ unsigned ProgramBuilder::spaceOf(const plan::Buffer &buffer) const {
   unsigned firstInput = static_cast<unsigned>(plan::Space::Input);
   if (buffer.space == plan::Space::Output)
     return firstInput + interface.inputs.size() + buffer.index;
-  if (buffer.space == plan::Space::Status)
-    return firstInput + interface.inputs.size() + interface.outputs.size();
+  if (buffer.space >= plan::Space::Status)
+    return firstInput + interface.inputs.size() + interface.outputs.size() +
+           (sizes && buffer.space == plan::Space::Status);
   return static_cast<unsigned>(buffer.space) + buffer.index;
 }
 
@@ -156,6 +235,8 @@ Value ProgramBuilder::address(KernelBuilder &builder, const plan::Reference &ref
                               ValueRange spaces, ArrayRef<Index> iterations,
                               const Index &copy) const {
   const plan::Buffer &buffer = *reference.buffer;
+  if (buffer.space == plan::Space::Sizes)
+    return spaces[spaceOf(buffer)];
   Index element = reference.layout.offset.constant;
   for (auto [stride, iteration] : llvm::zip_first(reference.loopStrides, iterations))
     element = element + iteration * stride;
@@ -178,6 +259,9 @@ bool ProgramBuilder::areAlike(const KernelCall &a, const KernelCall &b) const {
   return a.function == b.function && a.generated.tasks == b.generated.tasks &&
          llvm::equal(a.buffers, b.buffers, [&](const plan::Reference &x, const plan::Reference &y) {
            return x.loopStrides.empty() && y.loopStrides.empty() &&
+                  !Shape{x.buffer->offset, y.buffer->offset, x.layout.offset.constant,
+                         y.layout.offset.constant}
+                       .isOpen() &&
                   spaceOf(*x.buffer) == spaceOf(*y.buffer);
          });
 }
@@ -217,11 +301,17 @@ void ProgramBuilder::repeat(KernelBuilder &builder, const plan::Repeat &loop, Va
 }
 
 LogicalResult ProgramBuilder::finish() {
-  if (int64_t needed = interface.stateBytes + plan.arenaBytes;
-      needed > target.ramBytes.value_or(needed))
+  if (sizes && failed(addSizeProgram()))
+    return failure();
+  int64_t arenaBytes = plan::expected(plan.arenaBytes());
+  if (auto open = module->getAttrOfType<StringAttr>(program::unbounded); open && target.ramBytes)
+    return emitError(model.getLoc(), "--ram needs a range for each dimension: add --dim=")
+           << open.getValue() << "=LOW..HIGH";
+  if (int64_t needed = interface.stateBytes + arenaBytes; needed > target.ramBytes.value_or(needed))
     return emitError(plan.peakLocation ? Location(plan.peakLocation) : model.getLoc())
            << "the model needs " << needed << " bytes of RAM, and --ram allows " << *target.ramBytes
-           << ": " << interface.stateBytes << " for its state and " << plan.arenaBytes
+           << ": " << interface.stateBytes << " for its state and " << arenaBytes
+
            << " for its arena, which is fullest here";
   module.getContext()->executeAction<PlanAction>([] {}, {}, plan, interface);
   model.eraseBody();
@@ -232,7 +322,7 @@ LogicalResult ProgramBuilder::finish() {
   module->setAttr(program::weights, takeElements(type, std::move(weights)));
   if (target.gpu || module->hasAttr(program::shapes))
     module->setAttr(program::weightSizes, builder.getDenseI64ArrayAttr(plan.weights.sizes()));
-  module->setAttr(program::arenaBytes, builder.getI64IntegerAttr(plan.arenaBytes));
+  module->setAttr(program::arenaBytes, builder.getI64IntegerAttr(arenaBytes));
   module->setAttr(program::peakBytes, builder.getI64IntegerAttr(plan.peakBytes));
   return success();
 }

@@ -8,6 +8,7 @@
 #include "codegen/generate/Names.h"
 #include "codegen/generate/Problem.h"
 #include "codegen/plan/Plan.h"
+#include "codegen/plan/SizeTable.h"
 #include "codegen/target/Target.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -23,10 +24,13 @@ constexpr llvm::StringLiteral target = "kernel.target", cpu = "kernel.cpu";
 constexpr llvm::StringLiteral weights = "kernel.weights";
 constexpr llvm::StringLiteral arenaBytes = "kernel.arena_bytes", peakBytes = "kernel.peak_bytes";
 
+/// On a module with open extents: its `plan::SizeProgram`. The arena's size is then a bound; or,
+/// with the second attribute, which names a dimension that has none, only typical.
+constexpr llvm::StringLiteral sizes = "kernel.sizes", unbounded = "kernel.unbounded";
 /// On a module whose input shapes are one set among several: what sets them apart, as in "seq=16".
 constexpr llvm::StringLiteral shapes = "kernel.shapes";
 /// On such a module, and on one for a GPU: the size of each constant in the weights. Given both
-/// attributes of the shapes before, a back end adds only the constants that are new.
+/// attributes of the shapes before, a back end takes those weights over and adds what is new.
 constexpr llvm::StringLiteral weightSizes = "kernel.weight_sizes";
 
 /// On a function: it is an OpenCL kernel, for work-groups of this many items.
@@ -41,6 +45,8 @@ constexpr llvm::StringLiteral backward = "kernel.backward";
 /// On a product: it runs only for rare inputs, so its schedule is not offered for tuning.
 constexpr llvm::StringLiteral fallback = "kernel.fallback";
 
+/// On a product for a GPU: the fields of a `gpu::TiledSchedule`, in place of the model's choice.
+constexpr llvm::StringLiteral tiles = "gpu.tiles";
 /// On a parameter: its name; it is only read; no other parameter reaches what it writes or reads.
 constexpr llvm::StringLiteral name = "kernel.name";
 constexpr llvm::StringLiteral readOnly = "kernel.const", unaliased = "kernel.restrict";
@@ -62,7 +68,17 @@ public:
   ProgramBuilder(func::FuncOp model, const Target &target,
                  function_ref<void(plan::Plan &)> rearrange);
 
-  ArrayRef<plan::Command> commands() const { return plan.commands; }
+  /// Gives `lower` the commands of each stage, and marks where all but the last end.
+  void forEachStage(KernelBuilder &builder,
+                    function_ref<void(ArrayRef<plan::Command>)> lower) const;
+
+  /// A launch of so many tasks, which on a CPU are shared if `isWorthSharing` is not 0.
+  kernel::LaunchOp launch(KernelBuilder &builder, StringRef kernel, ValueRange buffers,
+                          Extent tasks, StringRef operators, Extent isWorthSharing = 0);
+  /// Makes a function on spaces read its open extents from the table, and tidies it.
+  void finishFunction(func::FuncOp function);
+  /// Refuses a run in which a buffer would have more bytes than this.
+  void limitBuffers(int64_t bytes, StringRef target);
 
   /// Fills a function's body. It may add parameters after the buffers.
   using Generator = function_ref<Generated(KernelBuilder &, Problem &)>;
@@ -70,7 +86,8 @@ public:
   KernelCall generate(const plan::Launch &launch, Generator generator);
 
   /// Adds an empty function whose parameters are the weights, the state, the arena, the inputs, the
-  /// outputs and the status, as bytes.
+  /// outputs and the status, as bytes. With open extents, the table of sizes comes before the
+  /// status.
   func::FuncOp addFunctionOnSpaces(StringRef name);
 
   /// The buffers of `call`, given every space, the iterations of the loops around it, and which
@@ -97,6 +114,8 @@ private:
   unsigned spaceOf(const plan::Buffer &buffer) const;
   Value address(KernelBuilder &builder, const plan::Reference &reference, ValueRange spaces,
                 ArrayRef<Index> iterations, const Index &copy = 0) const;
+  void readSizes(func::FuncOp function, function_ref<Value()> table);
+  LogicalResult addSizeProgram();
   func::FuncOp findOrAdd(func::FuncOp kernel, const Twine &name);
 
   const Target &target;
@@ -104,6 +123,8 @@ private:
   ModuleOp module;
   Interface interface;
   plan::Plan plan;
+  /// Present if the model has open extents.
+  std::optional<plan::SizeTable> sizes;
   DenseMap<llvm::hash_code, SmallVector<func::FuncOp, 1>> kernels;
   int64_t kernelCount = 0;
 };

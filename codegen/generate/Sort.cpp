@@ -30,7 +30,7 @@ Expr integerOf(KernelBuilder &builder, const Index &index) {
       builder.createOrFold<arith::IndexCastOp>(builder.getI32Type(), builder.valueOf(index)));
 }
 
-Index indexBelow(Expr integer, int64_t limit) {
+Index indexBelow(Expr integer, Extent limit) {
   ImplicitLocOpBuilder &builder = integer.builder();
   return {arith::IndexCastOp::create(builder, builder.getIndexType(), integer.value()),
           {0, limit - 1}};
@@ -57,8 +57,8 @@ public:
   /// length. Once the hole has come to rest, what is written there is overwritten at the end.
   void siftDown(const Index &slot, const Ranked &entry, const Index &size) const {
     Expr last = integerOf(builder, size - 1);
-    Exprs hole = builder.loop(
-        0, llvm::Log2_64(capacity), 1, {integerOf(builder, slot)}, [&](const Index &, Exprs at) {
+    Exprs hole =
+        builder.loop(0, levels(), 1, {integerOf(builder, slot)}, [&](const Index &, Exprs at) {
           Expr hasChild = at[0] < ((last + 1) >> 1);
           Expr left = select(hasChild, at[0] * 2 + 1, last), right = min(left + 1, last);
           Ranked a = load(indexBelow(left, capacity)), b = load(indexBelow(right, capacity));
@@ -73,17 +73,27 @@ public:
   }
 
 private:
+  Index levels() const {
+    if (!capacity.isOpen())
+      return llvm::Log2_64(capacity);
+    return indexBelow(31 - countLeadingZeros(integerOf(builder, capacity)), 32);
+  }
+
   KernelBuilder &builder;
   ArrayRef<Tensor> outputs;
   const Point &row;
-  int64_t capacity;
+  Extent capacity;
 };
 
 } // namespace
 
 void Problem::sortRow(KernelBuilder &builder, const Point &row) const {
+  builder.when(builder.inRange(0, shape.back()), [&] { sortHeap(builder, row); });
+}
+
+void Problem::sortHeap(KernelBuilder &builder, const Point &row) const {
   const Tensor &keys = extras.front();
-  int64_t count = shape.back();
+  Extent count = shape.back();
   Heap heap(builder, *this, row);
   auto candidate = [&](const Index &i) {
     Expr key = builder.load(keys, joined(row, i));

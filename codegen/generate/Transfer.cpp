@@ -3,16 +3,16 @@
 
 namespace ingot {
 
-static bool isAligned(const Tensor &tensor, const Index &offset, int64_t count, int64_t stride) {
+static bool isAligned(const Tensor &tensor, const Index &offset, int64_t count, Extent stride) {
   return count > 1 && stride == 1 && tensor.alignment % count == 0 && offset.isMultipleOf(count);
 }
 
 /// The lanes i for which `0 <= position + i * stride < extent` form a run. Returns its ends.
-static std::pair<Expr, Expr> lanesInside(Expr position, int64_t stride, int64_t extent) {
-  if (stride < 0)
+static std::pair<Expr, Expr> lanesInside(Expr position, Extent stride, Extent extent) {
+  if (isNegative(stride))
     return lanesInside(extent - 1 - position, -stride, extent);
   auto firstReaching = [&](Expr distance) {
-    return stride == 1 ? distance : (max(distance, 0) + (stride - 1)) / stride;
+    return stride == 1 ? distance : (max(distance, 0) + (stride - 1)) / greater(stride, 1);
   };
   return {firstReaching(-position), firstReaching(extent - position)};
 }
@@ -26,43 +26,53 @@ Expr KernelBuilder::loadGuardedLanes(const Tensor &tensor, ArrayRef<Index> point
     begin = max(begin, first);
     end = min(end, limit);
   }
+  if (std::optional<Extent> limit = point[lanes.axis].limit())
+    end = min(end, wrap(valueOf(*limit - point[lanes.axis])));
   if (condition.value)
     end = select(wrap(condition.value), end, 0);
   return wrap(kernel::LoadLanesOp::create(
       *this, tensor.buffer, valueOf(valueAt(tensor.layout.offset, point)), begin.value(),
-      end.value(), fill.value(), tensor.layout.stride(lanes.axis)));
+      end.value(), fill.value(), valueOf(tensor.layout.stride(lanes.axis))));
 }
 
 Expr KernelBuilder::load(const Tensor &tensor, ArrayRef<Index> point, Lanes lanes, Condition needed,
                          TypedAttr padding) {
   const prim::Layout &layout = tensor.layout;
   Type element = computeType(elementOf(tensor.buffer));
-  bool isPadded = padding && lanes.count < lanes.width;
+  bool isLimited = lanes.width > 1 && point[lanes.axis].limit();
+  bool isPadded = padding && (lanes.count < lanes.width || isLimited);
   assert((!isPadded || !layout.fill) && "lanes have one fill");
   if (lanes.width > 1 && !layout.variesAlong(lanes.axis) && !isPadded)
     return splat(load(tensor, point, {}, needed), lanes.width);
+
+  for (auto [axis, index] : llvm::enumerate(point))
+    if (index.limit() && !(isLimited && std::cmp_equal(axis, lanes.axis)) &&
+        layout.variesAlong(axis))
+      needed = inRange(index, *index.limit(), needed);
 
   // A guard that is the same in all lanes joins the condition.
   SmallVector<prim::Guard> laneGuards;
   for (const prim::Guard &guard : layout.guards) {
     Index position = valueAt(guard.position, point);
-    int64_t reach = guard.position.strides[lanes.axis] * (lanes.count - 1);
-    IntRange range = position.range();
-    (reach < 0 ? range.min : range.max) += reach;
-    if (reach == 0 || range.max < 0 || range.min >= guard.extent)
+    Extent reach = guard.position.strides[lanes.axis] * (lanes.count - 1);
+    ExtentRange range = position.range();
+    (isNegative(reach) ? range.min : range.max) += reach;
+    if (reach == 0 || surely(range.max < 0) || surely(range.min >= guard.extent))
       needed = inRange(position, guard.extent, needed);
-    else if (!IntRange{0, guard.extent - 1}.contains(range))
+    else if (!ExtentRange{0, guard.extent - 1}.contains(range))
       laneGuards.push_back(guard);
   }
 
   TypedAttr fill = layout.fill ? layout.fill : isPadded ? padding : getZeroAttr(element);
   if (needed.isNever)
     return constant(fill, lanes.width);
-  if (!laneGuards.empty() || (isPadded && padding != getZeroAttr(element)))
+  Extent stride = lanes.count > 1 ? layout.stride(lanes.axis) : Extent(1);
+  if (!laneGuards.empty() || isLimited || stride.isOpen() ||
+      (isPadded && padding != getZeroAttr(element)))
     return loadGuardedLanes(tensor, point, lanes, laneGuards, needed, constant(fill, lanes.width));
 
   Index offset = valueAt(layout.offset, point);
-  int64_t stride = lanes.count > 1 ? layout.stride(lanes.axis) : 1;
+
   bool aligned = isAligned(tensor, offset, lanes.count, stride);
   if (needed.value)
     return wrap(kernel::LoadIfOp::create(*this, needed.value, tensor.buffer, valueOf(offset),
@@ -72,9 +82,40 @@ Expr KernelBuilder::load(const Tensor &tensor, ArrayRef<Index> point, Lanes lane
                                      valueOf(offset), lanes.count, stride, aligned));
 }
 
+/// For a run whose end or stride is open.
+void KernelBuilder::storeLanes(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values,
+                               Lanes lanes) {
+  for (auto [i, value] : llvm::enumerate(values)) {
+    Point at(point);
+    int64_t first = static_cast<int64_t>(i) * lanes.width;
+    Index &start = at[lanes.axis] = at[lanes.axis] + first;
+    if (lanes.width == 1) {
+      store(tensor, at, value);
+      continue;
+    }
+    Expr end = wrap(valueOf(std::min(lanes.width, lanes.count - first)));
+    if (start.limit())
+      end = min(end, wrap(valueOf(*start.limit() - start)));
+    kernel::StoreLanesOp::create(*this, tensor.buffer, valueOf(valueAt(tensor.layout.offset, at)),
+                                 end.value(), value.value(),
+                                 valueOf(tensor.layout.stride(lanes.axis)));
+  }
+}
+
 void KernelBuilder::store(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values,
                           Lanes lanes) {
-  int64_t stride = lanes.count > 1 ? tensor.layout.stride(lanes.axis) : 1;
+  bool isRun = lanes.count > 1 || lanes.width > 1;
+  for (auto [axis, index] : llvm::enumerate(point)) {
+    if (!index.limit() || (isRun && std::cmp_equal(axis, lanes.axis)))
+      continue;
+    Point inside(point);
+    inside[axis] = index * 1;
+    return when(inRange(index, *index.limit()), [&] { store(tensor, inside, values, lanes); });
+  }
+  if (isRun && (point[lanes.axis].limit() || tensor.layout.stride(lanes.axis).isOpen()))
+    return storeLanes(tensor, point, values, lanes);
+
+  int64_t stride = lanes.count > 1 ? tensor.layout.stride(lanes.axis).stored() : 1;
   // A group fills at most one vector once it is narrowed.
   int64_t bytes = byteWidth(elementOf(tensor.buffer));
   size_t most =

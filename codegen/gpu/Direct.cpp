@@ -18,7 +18,7 @@ public:
     grid[last] /= schedule.columns;
     if (schedule.rows > 1)
       grid[last - 1] = ceilDiv(grid[last - 1], schedule.rows);
-    int64_t tiles = product(grid), tasks = ceilDiv(tiles, tilesPerGroup);
+    Extent tiles = product(grid), tasks = ceilDiv(tiles, tilesPerGroup);
     Index firstTile = addTask(builder, tasks) * tilesPerGroup, slot;
     Value scratch = schedule.splits > 1 ? addScratch(builder) : nullptr;
     if (schedule.splitsAreAdjacent)
@@ -135,9 +135,9 @@ private:
     };
     Exprs sums(dot ? dot->accumulators() : schedule.rows * schedule.columns,
                problem.identity(builder));
-    int64_t count = product(runs), whole = count / schedule.splits;
+    Extent count = product(runs), whole = count / schedule.splits;
     if (!schedule.isUnrolled && schedule.splits == 1 && runs.size() > 1 &&
-        count * schedule.run * std::ssize(sums) > mostUnrolledTerms)
+        maybe(count * schedule.run * std::ssize(sums) > mostUnrolledTerms))
       return builder.loopNest(runs, sums, addRunAt);
 
     // Loads from several runs should be in flight at once.
@@ -148,14 +148,19 @@ private:
     };
     int64_t unrolled =
         schedule.isUnrolled
-            ? whole + 1
+            ? static_cast<int64_t>(whole) + 1
             : std::clamp<int64_t>(mostUnrolledTerms / (schedule.run * std::ssize(sums)), 1, 9);
-    int64_t remainder = whole % unrolled;
+    Extent remainder = whole % unrolled;
     sums =
         builder.loop(0, whole - remainder, unrolled, sums, [&](const Index &first, Exprs totals) {
           return addRuns(first, unrolled, std::move(totals));
         });
-    sums = addRuns(whole - remainder, remainder, sums);
+    if (remainder.isOpen())
+      sums = builder.loop(whole - remainder, whole, 1, sums, [&](const Index &first, Exprs totals) {
+        return addRuns(first, 1, std::move(totals));
+      });
+    else
+      sums = addRuns(whole - remainder, remainder, sums);
     return builder.choose(
         builder.inRange(split, count % schedule.splits), [&] { return addRuns(whole, 1, sums); },
         [&] { return sums; });

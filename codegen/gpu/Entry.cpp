@@ -8,13 +8,14 @@ namespace ingot::gpu {
 
 /// Whether a launch is a product whose weights, the same in every iteration, are worth keeping.
 static bool hasWeightsToKeep(const plan::Launch &launch, const GpuProfile &gpu) {
-  return isa_and_present<prim::ContractOp>(launch.op) && launch.work() >= gpu.launchWork / 16 &&
+  return isa_and_present<prim::ContractOp>(launch.op) && !launch.isOpen() &&
+         launch.work() >= gpu.launchWork / 16 &&
          launch.inputs[1].buffer->space == plan::Space::Weights &&
          launch.inputs[1].loopStrides.empty();
 }
 
 EntryBuilder::EntryBuilder(ProgramBuilder &program, const GpuProfile &gpu, Tuning &tuning,
-                           StringRef name, ArrayRef<int64_t> loops)
+                           StringRef name, ShapeRef loops)
     : program(program), gpu(gpu), tuning(tuning), entry(program.addFunctionOnSpaces(name)),
       builder(entry.getLoc(), entry.front().getTerminator()),
       scratch(kernel::LocalOp::create(builder, scratchType(0))),
@@ -149,9 +150,9 @@ void EntryBuilder::share(ArrayRef<plan::Command> commands, const Point &iteratio
     size_t inlinedBefore = inlined.size();
     program.repeat(builder, *repeat, entry.getArguments(), iterations, [&](const Index &iteration) {
       afterCondition();
-      share(repeat->body, joined(iterations, iteration), repeat->count >= leastLongLoop);
+      share(repeat->body, joined(iterations, iteration), repeat->count.typical() >= leastLongLoop);
     });
-    if (inlined.size() > inlinedBefore && repeat->count >= leastLongLoop)
+    if (inlined.size() > inlinedBefore && repeat->count.typical() >= leastLongLoop)
       keepWeights(&*std::prev(builder.getInsertionPoint()));
     afterCondition();
   }
@@ -160,7 +161,7 @@ void EntryBuilder::share(ArrayRef<plan::Command> commands, const Point &iteratio
 
 void EntryBuilder::launch(KernelBuilder &host, ValueRange spaces) {
   scratch.getResult().setType(scratchType(localBytes));
-  tidy(entry);
+  program.finishFunction(entry);
   entry->setAttr(program::groupSize, builder.getI64IntegerAttr(gpu.groupSize));
   BitVector unused;
   SmallVector<Value> used;
@@ -170,7 +171,7 @@ void EntryBuilder::launch(KernelBuilder &host, ValueRange spaces) {
       used.push_back(space);
   }
   (void)entry.eraseArguments(unused);
-  kernel::LaunchOp::create(host, entry.getName(), used, groups, describe(operators.getArrayRef()));
+  program.launch(host, entry.getName(), used, groups, describe(operators.getArrayRef()));
 }
 
 } // namespace ingot::gpu

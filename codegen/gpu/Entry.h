@@ -12,7 +12,7 @@ class EntryBuilder {
 public:
   /// `loops` are the counts of the loops that the host runs around it.
   EntryBuilder(ProgramBuilder &program, const GpuProfile &gpu, Tuning &tuning, StringRef name,
-               ArrayRef<int64_t> loops);
+               ShapeRef loops);
 
   /// Gives each work-group one task.
   void spread(const plan::Launch &launch);
@@ -43,7 +43,8 @@ private:
   KernelBuilder builder;
   kernel::LocalOp scratch;
   Point hostIterations;
-  int64_t groups = 1, localBytes = 0;
+  Extent groups = 1;
+  int64_t localBytes = 0;
   SmallVector<func::FuncOp> inlined;
   llvm::SmallSetVector<StringRef, 4> operators;
 };

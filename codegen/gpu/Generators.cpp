@@ -1,4 +1,5 @@
 #include "codegen/gpu/Generators.h"
+#include "codegen/plan/Plan.h"
 
 namespace ingot::gpu {
 
@@ -7,7 +8,7 @@ static MemRefType localBuffer(Type element) {
                          Builder(element.getContext()).getI64IntegerAttr(localSpace));
 }
 
-Index addTask(KernelBuilder &builder, int64_t count) {
+Index addTask(KernelBuilder &builder, Extent count) {
   return {builder.addParameter(builder.getIndexType(), "task"), {0, count - 1}};
 }
 
@@ -16,7 +17,7 @@ Value addScratch(KernelBuilder &builder) {
 }
 
 Tensor inScratch(KernelBuilder &builder, const GpuProfile &gpu, Value scratch,
-                 const Index &firstByte, ArrayRef<int64_t> shape, Type element) {
+                 const Index &firstByte, ShapeRef shape, Type element) {
   return {
       kernel::ViewOp::create(builder, localBuffer(element), scratch, builder.valueOf(firstByte)),
       prim::Layout::dense(shape), gpu.vectorWidth};
@@ -30,7 +31,7 @@ Exprs loadRun(KernelBuilder &builder, const Tensor &tensor, const Point &point, 
               int64_t count, Condition needed) {
   const prim::Layout &layout = tensor.layout;
   auto holdsForAllOrNone = [&](const prim::Guard &guard) {
-    int64_t stride = guard.position.strides[axis];
+    Extent stride = guard.position.strides[axis];
     return stride == 0 || (stride == 1 && guard.extent % count == 0 &&
                            valueAt(guard.position, point).isMultipleOf(count));
   };
@@ -51,9 +52,9 @@ Exprs loadRun(KernelBuilder &builder, const Tensor &tensor, const Point &point, 
 }
 
 /// Gives each point of `shape` a work-item. Returns how many work-groups that takes.
-static int64_t forEachItem(KernelBuilder &builder, const GpuProfile &gpu, ArrayRef<int64_t> shape,
-                           function_ref<void(const Point &)> body) {
-  int64_t tasks = ceilDiv(product(shape), gpu.groupSize);
+static Extent forEachItem(KernelBuilder &builder, const GpuProfile &gpu, ShapeRef shape,
+                          function_ref<void(const Point &)> body) {
+  Extent tasks = ceilDiv(product(shape), gpu.groupSize);
   Index item = addTask(builder, tasks) * gpu.groupSize;
   item = item + itemInGroup(builder, gpu);
   builder.when(builder.inRange(item, product(shape)),
@@ -66,8 +67,8 @@ static int64_t forEachItem(KernelBuilder &builder, const GpuProfile &gpu, ArrayR
 static Generated generateSort(KernelBuilder &builder, const GpuProfile &gpu,
                               const Problem &problem) {
   constexpr int64_t mostRanked = 1 << 20, longestRanked = 1 << 15;
-  ArrayRef<int64_t> keys = problem.extras.front().layout.shape;
-  if (product(keys) <= mostRanked && keys.back() <= longestRanked)
+  ShapeRef keys = problem.extras.front().layout.shape;
+  if (plan::expected(product(keys)) <= mostRanked && plan::expected(keys.back()) <= longestRanked)
     return {"rank", forEachItem(builder, gpu, keys,
                                 [&](const Point &key) { problem.rankKey(builder, key); })};
   return {"sort", forEachItem(builder, gpu, keys.drop_back(),
@@ -81,6 +82,9 @@ Generated generate(KernelBuilder &builder, Problem &problem, const Scope &scope,
             forEachItem(builder, scope.gpu, problem.shape.back(), [&](const Point &column) {
               problem.scatterColumns(builder, column.front());
             })};
+  if (problem.counts)
+    return {"iota", forEachItem(builder, scope.gpu, problem.shape,
+                                [&](const Point &point) { problem.count(builder, point); })};
   if (problem.sorts)
     return generateSort(builder, scope.gpu, problem);
   if (problem.factors.empty()) {

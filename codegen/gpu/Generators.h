@@ -21,12 +21,12 @@ Generated generate(KernelBuilder &builder, const GpuProfile &gpu, Problem &probl
                    const TiledSchedule &schedule);
 
 /// Adds the parameter that says which of `count` tasks to compute.
-Index addTask(KernelBuilder &builder, int64_t count);
+Index addTask(KernelBuilder &builder, Extent count);
 
 /// Adds the parameter for local memory, after the task's.
 Value addScratch(KernelBuilder &builder);
 Tensor inScratch(KernelBuilder &builder, const GpuProfile &gpu, Value scratch,
-                 const Index &firstByte, ArrayRef<int64_t> shape, Type element);
+                 const Index &firstByte, ShapeRef shape, Type element);
 
 Index itemInGroup(KernelBuilder &builder, const GpuProfile &gpu);
 

@@ -32,7 +32,7 @@ struct Demand {
     }
     const auto &launch = std::get<Launch>(command);
     ++commands;
-    largestWork = std::max(largestWork, launch.work());
+    largestWork = std::max(largestWork, launch.operations().greatest());
     for (const auto &tensor : llvm::concat<const Reference>(launch.inputs, launch.outputs))
       ports += tensor.buffer->space >= plan::Space::Input ? 1 : 0;
   }
@@ -48,12 +48,13 @@ int64_t traffic(const Launch &launch, const GpuProfile &gpu) {
   for (const Reference &tensor : llvm::concat<const Reference>(launch.inputs, launch.outputs)) {
     const prim::Layout &layout = tensor.layout;
     int64_t width = byteWidth(tensor.buffer->element), runs = 1, runBytes = width;
-    for (auto [extent, stride] : llvm::zip_equal(layout.shape, layout.offset.strides))
+    for (auto [extent, stride] :
+         llvm::zip_equal(typicalOf(layout.shape), typicalOf(layout.offset.strides)))
       if (stride != 0)
         (stride == 1 ? runBytes : runs) *= extent;
-    IntRange reach = layout.offset.range(layout.shape);
-    total +=
-        std::min(runs * roundUp(runBytes, gpu.sectorBytes), (reach.max - reach.min + 1) * width);
+    ExtentRange reach = layout.offset.range(layout.shape);
+    total += std::min(runs * roundUp(runBytes, gpu.sectorBytes),
+                      (reach.max - reach.min + 1).typical() * width);
   }
   return total;
 }
@@ -76,7 +77,7 @@ double timeInOneGroup(const Launch &launch, const GpuProfile &gpu) {
   if (isa_and_present<prim::ContractOp>(launch.op)) {
     const prim::Layout &weights = launch.inputs[1].layout;
     int64_t rows = 1, columns = 1;
-    for (auto [axis, extent] : llvm::enumerate(launch.outputs.front().layout.shape)) {
+    for (auto [axis, extent] : llvm::enumerate(typicalOf(launch.outputs.front().layout.shape))) {
       if (weights.stride(axis) == 0)
         rows *= extent;
       else
@@ -99,12 +100,12 @@ double timeOfFirstCommand(const Parts &run, const GpuProfile &gpu) {
 //===-- The search --===//
 
 /// One axis in equal parts, perhaps after another in single entries.
-SmallVector<SmallVector<Cut, 2>> waysToCut(ArrayRef<int64_t> shape, const GpuProfile &gpu) {
+SmallVector<SmallVector<Cut, 2>> waysToCut(ShapeRef shape, const GpuProfile &gpu) {
   constexpr int64_t leastParts = 8;
   int64_t mostParts = 2 * gpu.residentItems / gpu.groupSize * gpu.units;
   SmallVector<SmallVector<Cut, 2>> ways;
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
-    for (int64_t parts = 2; parts <= std::min(shape[axis], mostParts); ++parts) {
+    for (int64_t parts = 2; parts <= lesser(shape[axis], mostParts); ++parts) {
       if (shape[axis] % parts != 0)
         continue;
       if (parts >= leastParts)
@@ -185,7 +186,7 @@ private:
     // Small commands take as long in a part as they do whole, so a run needs a large one.
     auto isLarge = [&](const Launch *launch) { return launch->work() > gpu.launchWork; };
     size_t shortest = llvm::find_if(launches, isLarge) - launches.begin() + 1;
-    if (shortest > launches.size())
+    if (shortest > launches.size() || last.isOpen())
       return;
 
     for (const auto &cuts : waysToCut(last.outputs.front().layout.shape, gpu)) {
@@ -209,9 +210,9 @@ private:
     constexpr int64_t leastIterations = 4;
     auto &loop = std::get<Repeat>(commands[at]);
     std::vector<Command> pair;
-    if (loop.count >= leastIterations && llvm::all_of(loop.body, [](Command &command) {
-          return std::holds_alternative<Launch>(command);
-        }))
+    if (!loop.count.isOpen() && loop.count >= leastIterations &&
+        llvm::all_of(loop.body,
+                     [](Command &command) { return std::holds_alternative<Launch>(command); }))
       pair = unrollByTwo(plan, loop.body, depth);
     std::vector<Command> lastIteration;
     if (!pair.empty() && loop.count % 2 != 0)
@@ -219,7 +220,7 @@ private:
     double time = group(loop.body, depth + 1);
     double pairTime = pair.empty() ? INFINITY : group(pair, depth + 1);
     if (pairTime + gpu.barrierTime > 2 * time)
-      return loop.count * time;
+      return loop.count.typical() * time;
 
     loop = {loop.count / 2, std::move(pair), std::nullopt};
     double total = loop.count * pairTime;
@@ -247,7 +248,8 @@ size_t commandsForOneGroup(ArrayRef<Command> commands, const GpuProfile &gpu) {
 }
 
 void groupIntoParts(plan::Plan &plan, const GpuProfile &gpu) {
-  Grouper(plan, gpu).group(plan.commands, 0);
+  for (plan::Stage &stage : plan.stages)
+    Grouper(plan, gpu).group(stage.commands, 0);
 }
 
 } // namespace ingot::gpu

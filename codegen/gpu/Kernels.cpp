@@ -18,8 +18,9 @@ public:
         host(run.getLoc(), run.front().getTerminator()) {}
 
   LogicalResult lower() {
-    lower(program.commands(), {});
-    tidy(run);
+    program.forEachStage(host, [&](ArrayRef<plan::Command> commands) { lower(commands, {}); });
+    program.finishFunction(run);
+    program.limitBuffers(INT32_MAX, "opencl");
     for (func::FuncOp function : inlined)
       if (function.symbolKnownUseEmpty(run->getParentOp()))
         function.erase();
@@ -27,7 +28,7 @@ public:
   }
 
 private:
-  void lower(ArrayRef<plan::Command> commands, ArrayRef<int64_t> loops) {
+  void lower(ArrayRef<plan::Command> commands, ShapeRef loops) {
     while (!commands.empty()) {
       size_t count = commandsForOneGroup(commands, gpu);
       const auto *repeat = std::get_if<plan::Repeat>(&commands.front());
@@ -61,11 +62,15 @@ private:
 /// Kernels index with `int`, and pass offsets in bytes.
 LogicalResult verifySizes(ModuleOp module, func::FuncOp model) {
   Interface interface(model);
-  int64_t largest = std::max(
-      {interface.stateBytes, module->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt(),
-       module->getAttrOfType<ElementsAttr>(program::weights).getNumElements()});
+  // A run checks open sizes.
+  int64_t arenaBytes = module->hasAttr(program::sizes)
+                           ? 0
+                           : module->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt();
+  int64_t largest =
+      std::max({interface.stateBytes, arenaBytes,
+                module->getAttrOfType<ElementsAttr>(program::weights).getNumElements()});
   for (const Port &port : llvm::concat<Port>(interface.inputs, interface.outputs))
-    largest = std::max(largest, port.bytes());
+    largest = std::max(largest, port.bytes().least());
   if (largest > INT32_MAX)
     return emitError(module.getLoc(), "the model needs a buffer of ")
            << largest << " bytes, and the opencl target allows 2 GiB";

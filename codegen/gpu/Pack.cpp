@@ -12,15 +12,15 @@ namespace {
 /// takes four at a time; or a large matrix for a few rows, where neighbouring items share a column.
 bool prefersDepthLast(prim::ContractOp op, const GpuProfile &gpu) {
   constexpr int64_t mostRows = 3, leastDepth = 128;
-  ArrayRef<int64_t> shape = op.getInit().getType().getShape(), terms = shapeOf(op.getRhs());
+  ShapeRef shape = shapeOf(op.getInit()), terms = shapeOf(op.getRhs());
   prim::Layout lhs = prim::resolve(op.getLhs()).layout, rhs = prim::resolve(op.getRhs()).layout;
   if (lhs.variesAlong(std::ssize(shape) - 1) || lhs.offset.strides.back() != 1 ||
       rhs.offset.strides.back() != 1 || terms.back() % wordBytes != 0)
     return false;
-  ProductSizes sizes{1, product(shape.drop_back()), shape.back(),
-                     product(terms.drop_front(shape.size()))};
+  ProductSizes sizes{1, product(shape.drop_back()).typical(), shape.back().typical(),
+                     product(terms.drop_front(shape.size())).typical()};
   if (sizes.rows <= mostRows)
-    return sizes.depth >= leastDepth && product(terms) > gpu.launchWork;
+    return sizes.depth >= leastDepth && product(terms).typical() > gpu.launchWork;
   return elementOf(op.getLhs()).isInteger(8) && elementOf(op.getRhs()).isInteger(8) && gpu.hasDot &&
          sizes.isGemm({gpu});
 }
@@ -31,8 +31,8 @@ void putColumnsLast(prim::ContractOp op, const GpuProfile &gpu) {
   constexpr int64_t leastColumns = 8;
   int64_t columnAxis = rankOf(op.getInit()) - 1;
   Value weights = op.getRhs();
-  if (columnAxis < 0 || shapeOf(weights)[columnAxis] < leastColumns ||
-      !prim::underlying(weights).getDefiningOp<prim::ConstantOp>() ||
+  if (columnAxis < 0 || shapeOf(weights)[columnAxis].typical() < leastColumns ||
+      !prim::constantUnder(weights) ||
       llvm::is_contained({0, 1}, prim::resolve(weights).layout.stride(columnAxis)) ||
       prefersDepthLast(op, gpu))
     return;

@@ -15,14 +15,14 @@ static int32_t inEachByte(int64_t value) {
 
 /// Whether a function of bytes moves by 1 along the last axis, and by whole words otherwise.
 static bool countsWords(const prim::Linear &linear) {
-  auto isWhole = [](int64_t bytes) { return bytes % wordBytes == 0; };
+  auto isWhole = [](Extent bytes) { return bytes % wordBytes == 0; };
   return linear.strides.back() == 1 && isWhole(linear.constant) &&
-         llvm::all_of(ArrayRef(linear.strides).drop_back(), isWhole);
+         llvm::all_of(ShapeRef(linear.strides).drop_back(), isWhole);
 }
 
 static void countWords(prim::Linear &linear) {
   linear.constant /= wordBytes;
-  for (int64_t &stride : MutableArrayRef(linear.strides).drop_back())
+  for (Extent &stride : llvm::drop_end(linear.strides))
     stride /= wordBytes;
 }
 

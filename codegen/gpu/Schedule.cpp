@@ -1,5 +1,6 @@
 #include "codegen/gpu/Schedule.h"
 
+#include "codegen/generate/Program.h"
 #include "codegen/gpu/PackedDot.h"
 
 #include "llvm/Support/FormatVariadic.h"
@@ -11,9 +12,10 @@ DirectSchedule chooseDirect(const Problem &problem, const Scope &scope, bool use
   constexpr int64_t shortDepth = 32, leastRuns = 2;
   const GpuProfile &gpu = scope.gpu;
   int64_t items = scope.isOneGroup ? gpu.groupSize : gpu.residentItems / 2 * gpu.units;
-  int64_t outputs = product(problem.shape), last = problem.rank() - 1;
+  int64_t outputs = std::max<int64_t>(product(problem.shape).typical(), 1),
+          last = problem.rank() - 1;
   int64_t packing = usesDot ? wordBytes : 1;
-  int64_t depth = problem.factors.empty() ? 1 : product(problem.depth) / packing;
+  int64_t depth = problem.factors.empty() ? 1 : product(problem.depth).typical() / packing;
   DirectSchedule schedule{.usesDot = usesDot};
   if (!problem.factors.empty()) {
     const prim::Layout &wide = problem.factors.back().layout;
@@ -34,7 +36,8 @@ DirectSchedule chooseDirect(const Problem &problem, const Scope &scope, bool use
     schedule.columns = gpu.vectorWidth;
   if (isMatrixProduct(problem) && last > 0 && !problem.factors[1].layout.variesAlong(last - 1))
     for (int64_t rows : {2, 4})
-      if (problem.shape[last - 1] >= 2 * rows && leavesEnough(rows * schedule.columns * 8))
+      if (problem.shape[last - 1].typical() >= 2 * rows &&
+          leavesEnough(rows * schedule.columns * 8))
         schedule.rows = rows;
 
   int64_t tiles = outputs / (schedule.rows * schedule.columns);
@@ -53,10 +56,10 @@ DirectSchedule chooseDirect(const Problem &problem, const Scope &scope, bool use
 }
 
 ProductSizes sizesOf(const Problem &problem) {
-  ProductSizes sizes{1, 1, problem.shape.back(), product(problem.depth)};
+  ProductSizes sizes{1, 1, problem.shape.back().typical(), product(problem.depth).typical()};
   for (int64_t axis = 0; axis < problem.rank() - 1; ++axis)
     (problem.factors[1].layout.variesAlong(axis) ? sizes.batches : sizes.rows) *=
-        problem.shape[axis];
+        problem.shape[axis].typical();
   return sizes;
 }
 
@@ -107,7 +110,7 @@ std::optional<TiledSchedule> validTiles(ArrayRef<int64_t> n, const GpuProfile &g
 }
 
 std::optional<TiledSchedule> givenTiles(Operation *op, const GpuProfile &gpu) {
-  auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(tilesAttribute);
+  auto numbers = op->getAttrOfType<DenseI64ArrayAttr>(program::tiles);
   return numbers ? validTiles(numbers, gpu) : std::nullopt;
 }
 
@@ -134,10 +137,10 @@ std::string TiledSchedule::text() const {
 }
 
 LogicalResult verifyTiles(Operation *op, const GpuProfile &gpu) {
-  if (!op->hasAttr(tilesAttribute) || givenTiles(op, gpu))
+  if (!op->hasAttr(program::tiles) || givenTiles(op, gpu))
     return success();
   return op->emitOpError("needs six powers of two in ")
-         << tilesAttribute << " that suit a work-group of " << gpu.groupSize << " items and "
+         << program::tiles << " that suit a work-group of " << gpu.groupSize << " items and "
          << gpu.localBytes << " bytes";
 }
 

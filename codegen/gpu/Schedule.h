@@ -69,8 +69,6 @@ struct ProductSizes {
 
 using Schedule = std::variant<DirectSchedule, TiledSchedule>;
 
-/// On a matrix product: the fields of a TiledSchedule, as an array of i64, in place of the choice.
-constexpr llvm::StringLiteral tilesAttribute = "gpu.tiles";
 LogicalResult verifyTiles(Operation *op, const GpuProfile &gpu);
 
 /// `problem`'s axes are merged already.

@@ -74,7 +74,9 @@ Exprs StagedOperand::fetch(const Index &slice) {
       Point point = source.pointAt(builder.lesser(first + place + (alongSide ? i : 0),
                                                   source.total - (alongSide ? length : 1)));
       point = joined(point, alongSide ? depthAt(slice, k, 1) : depthAt(slice, k + i, length));
-      values.append(loadRun(builder, source.factor, point, axis, length));
+      // An open depth may be empty.
+      values.append(loadRun(builder, source.factor, point, axis, length,
+                            builder.inRange(0, product(source.depth))));
     }
   });
   return values;

@@ -12,9 +12,10 @@ class StagedOperand {
 public:
   struct Source {
     const Tensor &factor;
-    ArrayRef<int64_t> depth;
+    ShapeRef depth;
     /// The side's extent in the problem, in the work-group's tile and in an item's.
-    int64_t total, extent, itemExtent;
+    Extent total;
+    int64_t extent, itemExtent;
     /// The point of the results for a place along the side.
     std::function<Point(const Index &)> pointAt;
     /// Whether neighbours along the side are neighbours in memory.

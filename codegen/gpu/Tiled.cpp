@@ -14,8 +14,8 @@ public:
       : builder(builder), gpu(gpu), problem(problem), schedule(schedule),
         splits(schedule.splits(gpu)), slots(gpu.groupSize / splits) {
     int64_t batchRank = problem.moveBatchAxesFirst();
-    batchShape = ArrayRef(problem.shape).take_front(batchRank);
-    rowShape = ArrayRef(problem.shape).drop_front(batchRank).drop_back();
+    batchShape = ShapeRef(problem.shape).take_front(batchRank);
+    rowShape = ShapeRef(problem.shape).drop_front(batchRank).drop_back();
     columnRun = problem.shape.back() % gpu.vectorWidth == 0 ? gpu.vectorWidth : 1;
     if (suitsDot(problem, gpu))
       dot.emplace(builder, problem, schedule.itemRows, schedule.itemColumns);
@@ -77,7 +77,7 @@ private:
   }
 
   Exprs sumSlices() {
-    int64_t slices = ceilDiv(product(problem.depth), schedule.sliceDepth);
+    Extent slices = ceilDiv(product(problem.depth), schedule.sliceDepth);
     int64_t count = dot ? dot->accumulators() : schedule.itemRows * schedule.itemColumns;
     // What an item carries is its sums, then its part of the slice to come.
     auto fetch = [&](const Index &slice, Exprs &values) {
@@ -145,7 +145,7 @@ private:
   Problem &problem;
   TiledSchedule schedule;
   int64_t splits, slots, columnRun;
-  ArrayRef<int64_t> batchShape, rowShape;
+  ShapeRef batchShape, rowShape;
   std::optional<PackedDot> dot;
   SmallVector<StagedOperand, 0> sides;
   Point batch;

@@ -16,7 +16,6 @@ namespace {
 
 using flatbuffers::Offset;
 
-constexpr uint32_t formatVersion = 1;
 static_assert(bufferAlignment == INGOT_ALIGNMENT);
 
 format::ElementType elementType(const Port &port) {
@@ -72,6 +71,8 @@ public:
       arenaBytes =
           std::max(arenaBytes, code->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
     });
+    isOpen |= module->hasAttr(program::sizes);
+    arenaBytes = module->hasAttr(program::unbounded) ? 0 : arenaBytes;
     variants.push_back(format::CreateVariant(
         builder, name, cpu, inputs, outputs, weights, arenaBytes,
         isNative ? format::Code::NativeCode : format::Code::OpenClCode, *code));
@@ -84,8 +85,9 @@ public:
     auto places = builder.CreateVectorOfStructs(std::vector<format::Blob>(blobs.size()));
     auto state = tensors(interface.state);
     format::FinishArtifactBuffer(
-        builder, format::CreateArtifact(builder, formatVersion, producer, places, state,
-                                        initialState, builder.CreateVector(variants), fingerprint));
+        builder,
+        format::CreateArtifact(builder, /*format_version=*/isOpen ? 2 : 1, producer, places, state,
+                               initialState, builder.CreateVector(variants), fingerprint));
 
     // The blobs' places are known only once the FlatBuffer's size is.
     std::string file(reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize());
@@ -131,12 +133,35 @@ private:
       auto tap =
           model ? model.getResultAttrOfType<StringAttr>(all.size(), signature::tap) : nullptr;
       auto operators = tap ? text(tap) : 0;
+      std::vector<int64_t> shape, least, greatest;
+      std::vector<std::string> formulas;
+      for (Extent extent : port.shape()) {
+        shape.push_back(extent.isOpen() ? -1 : extent.stored());
+        least.push_back(std::max<int64_t>(extent.least(), 0));
+        greatest.push_back(isBounded(extent) ? extent.greatest() : -1);
+        formulas.push_back(extent.text());
+      }
+      bool hasOpenShape = port.shape().isOpen();
+      auto extents = builder.CreateVector(shape);
+      auto texts = hasOpenShape ? builder.CreateVectorOfStrings(formulas) : 0;
+      auto lower = hasOpenShape ? builder.CreateVector(least) : 0;
+      auto upper = hasOpenShape ? builder.CreateVector(greatest) : 0;
       all.push_back(format::CreateTensor(
-          builder, name, elementType(port), builder.CreateVector(port.type.getShape().vec()),
-          static_cast<float>(port.scale), static_cast<int32_t>(port.zeroPoint), port.offset,
-          operators));
+          builder, name, elementType(port), extents, static_cast<float>(port.scale),
+          static_cast<int32_t>(port.zeroPoint), port.offset, operators, texts, lower, upper));
     }
     return builder.CreateVector(all);
+  }
+
+  Offset<format::Sizes> sizes(ModuleOp module) {
+    auto stored = module->getAttrOfType<DictionaryAttr>(program::sizes);
+    if (!stored)
+      return 0;
+    auto program = plan::SizeProgram::from(stored);
+    auto steps = builder.CreateVectorOfStructs(
+        reinterpret_cast<const format::SizeStep *>(program.steps.data()), program.steps.size() / 4);
+    return format::CreateSizes(builder, steps, builder.CreateVectorOfStrings(program.errors),
+                               program.slots);
   }
 
   FailureOr<Offset<void>> nativeCode(ModuleOp module, const Target &target,
@@ -150,8 +175,11 @@ private:
     if (object->architecture == "arm" && !target.exactLevel.empty())
       features.emplace_back("neon");
     auto architecture = text(object->architecture);
-    return format::CreateNativeCode(builder, addBlob(object->bytes), INGOT_ABI_VERSION,
-                                    architecture, builder.CreateVectorOfStrings(features))
+    // Code for fixed extents reads none of version 2's fields.
+    auto program = sizes(module);
+    return format::CreateNativeCode(builder, addBlob(object->bytes),
+                                    /*abi_version=*/program.IsNull() ? 1 : 2, architecture,
+                                    builder.CreateVectorOfStrings(features), program)
         .Union();
   }
 
@@ -172,11 +200,12 @@ private:
       others.emplace_back(code->o);
     }
     auto plan = writeCommands(module, builder);
+    auto program = sizes(module);
     auto device = text(cantFail(targetOf(module)).gpu->device);
     return format::CreateOpenClCode(builder, addBlob(source), localBytes,
                                     /*needs_exact_division=*/false, plan,
                                     allowsInexactDivision(module), builder.CreateVector(others),
-                                    device)
+                                    device, program)
         .Union();
   }
 
@@ -184,6 +213,7 @@ private:
   /// The weights are borrowed from the modules.
   std::vector<ElementBytes> blobs;
   std::vector<Offset<format::Variant>> variants;
+  bool isOpen = false;
 };
 
 } // namespace

@@ -22,25 +22,40 @@ public:
             format::CreateCommand(builder, format::Action::Launch, launch(single).Union()));
       } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
         auto repeat = format::CreateRepeat(
-            builder, getConstantIntValue(loop.getUpperBound()).value(), commands(*loop.getBody()));
+            builder, getConstantIntValue(loop.getUpperBound()).value_or(typicalIterations),
+            commands(*loop.getBody()), -1, slotOf(loop.getUpperBound()));
         all.push_back(format::CreateCommand(builder, format::Action::Repeat, repeat.Union()));
       } else if (auto open = dyn_cast<kernel::WhileOp>(op)) {
         auto flag = open.getFlag().getDefiningOp<kernel::ViewOp>();
         auto repeat = format::CreateRepeat(builder, 1, commands(*open.getBody()),
-                                           getConstantIntValue(flag.getOffset()).value());
+                                           getConstantIntValue(flag.getOffset()).value_or(-1), -1,
+                                           slotOf(flag.getOffset()));
         all.push_back(format::CreateCommand(builder, format::Action::Repeat, repeat.Union()));
+      } else if (isa<kernel::EndStageOp>(op)) {
+        all.push_back(format::CreateCommand(builder, format::Action::EndStage,
+                                            format::CreateEndStage(builder).Union()));
       }
     }
     return builder.CreateVector(all);
   }
 
 private:
-  /// `@run` takes the weights, the state, the arena, the inputs, the outputs and the status.
+  /// An open loop's `count` says only how many launches a profile makes room for.
+  static constexpr int64_t typicalIterations = 256;
+
+  static int32_t slotOf(Value index) {
+    auto size = index.getDefiningOp<kernel::SizeOp>();
+    return size ? static_cast<int32_t>(size.getSlot()) : -1;
+  }
+
+  /// See `ProgramBuilder::addFunctionOnSpaces`.
   format::Argument argument(Value space) const {
     constexpr auto firstInput = static_cast<unsigned>(format::Space::Input);
     unsigned position = cast<BlockArgument>(space).getArgNumber();
     if (position + 1 == space.getParentBlock()->getNumArguments())
       return {format::Space::Status, 0};
+    if (elementOf(space).isInteger(64))
+      return {format::Space::Sizes, 0};
     if (position < firstInput)
       return {static_cast<format::Space>(position), 0};
     if (position < firstInput + inputs)
@@ -55,9 +70,10 @@ private:
     Operation *kernel = symbols.lookupNearestSymbolFrom(op, op.getKernelAttr());
     auto name = builder.CreateString(op.getKernel().str());
     auto operators = builder.CreateString(op.getOperators().str());
-    return format::CreateLaunch(
-        builder, name, builder.CreateVectorOfStructs(arguments), op.getTasks(),
-        kernel->getAttrOfType<IntegerAttr>(program::groupSize).getInt(), operators);
+    return format::CreateLaunch(builder, name, builder.CreateVectorOfStructs(arguments),
+                                op.getTasks(),
+                                kernel->getAttrOfType<IntegerAttr>(program::groupSize).getInt(),
+                                operators, static_cast<int32_t>(op.getTasksSlot().value_or(-1)));
   }
 
   flatbuffers::FlatBufferBuilder &builder;

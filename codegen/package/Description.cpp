@@ -4,10 +4,13 @@
 #include "codegen/package/Footprint.h"
 #include "codegen/print/Languages.h"
 #include "codegen/print/Printer.h"
+#include "dialect/support/Signature.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Mustache.h"
+
+#include <set>
 
 namespace ingot {
 namespace {
@@ -69,30 +72,51 @@ public:
     return all;
   }
 
+  /// Of the ports so far.
+  size_t extentCount = 0;
+
 private:
+  /// The inputs come first, and give the dimensions that do not depend on data.
+  bool dependsOnData(const Port &port, bool isInput) {
+    bool depends = false;
+    for (Extent extent : port.shape())
+      for (Extent dimension : dimensionsOf(extent))
+        depends |= isInput ? (given.insert(dimension.stored()), false)
+                           : !given.contains(dimension.stored());
+    return depends;
+  }
+
   Object describe(const Port &port, StringRef role, size_t position) {
     bool isInput = role == "input";
     std::string function = formatv("{0}{1}_{2}_{3}", library, suffix, role, position);
     std::string className = formatv("{0}{1}{2}", role, position, suffix);
-    ArrayRef<int64_t> shape = port.type.getShape();
-    Object data{{"role", role},
-                {"position", position},
-                {"comma", parameters.empty() ? "" : ","},
-                {"const", isInput ? "const " : ""},
-                {"function", function},
-                {"MACRO", StringRef(function).upper()},
-                {"Class", llvm::convertToCamelFromSnakeCase(className, /*capitalizeFirst=*/true)},
-                {"summary", summary(port)},
-                {"text", escaped(port.name)},
-                {"type", cType(port)},
-                {"rank", shape.size()},
-                // C has no empty arrays.
-                {"shape", shape.empty() ? "{1}" : formatv("{{{0}}", iterator_range(shape)).str()},
-                {"elements", std::to_string(port.type.getNumElements())},
-                {"bytes", std::to_string(port.bytes())},
-                {"scale", floatLiteral(port.scale)},
-                {"zeroPoint", formatv(port.zeroPoint < 0 ? "({0})" : "{0}", port.zeroPoint).str()}};
+    auto shape = llvm::map_to_vector(
+        port.shape(), [](Extent extent) { return isBounded(extent) ? extent.greatest() : -1; });
+    bool hasBound = !llvm::is_contained(shape, -1);
+    int64_t elements = hasBound ? product(shape).stored() : 0;
+    Object data{
+        {"role", role},
+        {"position", position},
+        {"comma", parameters.empty() ? "" : ","},
+        {"const", isInput ? "const " : ""},
+        {"function", function},
+        {"MACRO", StringRef(function).upper()},
+        {"Class", llvm::convertToCamelFromSnakeCase(className, /*capitalizeFirst=*/true)},
+        {"summary", summary(port)},
+        {"text", escaped(port.name)},
+        {"type", cType(port)},
+        {"rank", shape.size()},
+        // C has no empty arrays.
+        {"shape", shape.empty()
+                      ? "{1}"
+                      : formatv("{{{0}}", llvm::make_range(shape.begin(), shape.end())).str()},
+        {"elements", std::to_string(elements)},
+        {"bytes", std::to_string(elements * byteWidth(port.type.getElementType()))},
+        {"scale", floatLiteral(port.scale)},
+        {"zeroPoint", formatv(port.zeroPoint < 0 ? "({0})" : "{0}", port.zeroPoint).str()}};
     data["parameter"] = parameter(isInput ? "in " : "out ", port.name);
+    data["firstExtent"] = std::exchange(extentCount, extentCount + shape.size());
+    data["dependsOnData"] = dependsOnData(port, isInput);
     data["dequantize"] = port.scale != 0 && !isInput;
     data["quantize"] = isInput && canQuantize(port);
     if (isInput && canQuantize(port)) {
@@ -115,6 +139,7 @@ private:
 
   StringRef library, suffix;
   llvm::StringSet<> parameters;
+  std::set<int64_t> given;
 };
 
 Object describeShapes(ModuleOp variant, size_t index, StringRef library) {
@@ -127,6 +152,7 @@ Object describeShapes(ModuleOp variant, size_t index, StringRef library) {
   llvm::append_range(ports, outputs);
   Object data{{"index", index},
               {"suffix", suffix},
+              {"extentCount", describer.extentCount},
               {"Suffix", llvm::convertToCamelFromSnakeCase(StringRef(suffix).ltrim('_'), true)},
               {"inputs", std::move(inputs)},
               {"outputs", std::move(outputs)},
@@ -152,11 +178,13 @@ std::string shapesSuffix(ModuleOp variant) {
 Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
                        const LibraryOptions &options) {
   llvm::SetVector<StringRef> targets;
-  int64_t arenaBytes = 0, weightBytes = 0, stackBytes = 0;
+  int64_t arenaBytes = 0, weightBytes = 0, stackBytes = 0, sizeSlots = 0;
   llvm::StringMap<int64_t> flashBytes;
   for (ModuleOp variant : variants) {
     StringRef target = cantFail(targetOf(variant)).label();
     Footprint footprint(variant);
+    if (auto sizes = variant->getAttrOfType<DictionaryAttr>(program::sizes))
+      sizeSlots = std::max(sizeSlots, plan::SizeProgram::from(sizes).slots);
     stackBytes = std::max(stackBytes, footprint.stackBytes);
     flashBytes[target] += footprint.codeBytes;
     // A target's shapes share their weights.
@@ -171,6 +199,11 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
   for (auto [index, variant] : llvm::enumerate(shapes))
     described.push_back(describeShapes(variant, index, options.name));
   Interface interface = interfaceOf(variants.front());
+  // The table of sizes lasts from one call to the next, so it follows the state.
+  int64_t sizesOffset = roundUp(interface.stateBytes, sizeSlots ? 8 : 1);
+  const Port *random = llvm::find_if(
+      interface.state, [](const Port &port) { return port.name == signature::random; });
+  bool isRandom = random != interface.state.end();
   // Large numbers are text, which Mustache would print as floats.
   return Object{
       {"name", options.name},
@@ -178,7 +211,14 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
       {"runtime", options.usesRuntime},
       {"targets", llvm::join(targets, ", ")},
       {"alignment", bufferAlignment},
-      {"stateBytes", std::to_string(options.usesRuntime ? 0 : interface.stateBytes)},
+      {"stateBytes", std::to_string(options.usesRuntime ? 0 : sizesOffset + 8 * sizeSlots)},
+      {"open", sizeSlots != 0},
+      {"hasOpenInputs",
+       llvm::any_of(interface.inputs, [](const Port &port) { return port.shape().isOpen(); })},
+      {"sizesOffset", std::to_string(sizesOffset)},
+      {"random", isRandom},
+      {"randomOffset", std::to_string(isRandom ? random->offset : 0)},
+      {"modelStateBytes", std::to_string(interface.stateBytes)},
       {"arenaBytes", std::to_string(options.usesRuntime ? 0 : arenaBytes)},
       {"weightBytes", std::to_string(weightBytes)},
       {"stackBytes", std::to_string(stackBytes)},
@@ -193,6 +233,17 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
       {"shapes", std::move(described)}};
 }
 
+Object describeSizes(ModuleOp variant) {
+  auto program = plan::SizeProgram::from(variant->getAttrOfType<DictionaryAttr>(program::sizes));
+  Array steps, errors;
+  for (ArrayRef<int32_t> step = program.steps; !step.empty(); step = step.drop_front(4))
+    steps.push_back(
+        formatv("{{ingot::SizeOp({0}), {1}, {2}, {3}}", step[0], step[1], step[2], step[3]).str());
+  for (const std::string &error : program.errors)
+    errors.push_back(escaped(error));
+  return Object{{"steps", std::move(steps)}, {"errors", std::move(errors)}};
+}
+
 std::string render(StringRef name, const llvm::json::Value &data) {
   auto textOf = [](StringRef stem) { return supportFile((stem + ".mustache").str()); };
   llvm::BumpPtrAllocator allocator;
@@ -201,6 +252,7 @@ std::string render(StringRef name, const llvm::json::Value &data) {
   llvm::mustache::Template pattern(textOf(name), context);
   bool usesRuntime = data.getAsObject()->getBoolean("runtime") == true;
   pattern.registerPartial("functions", textOf(usesRuntime ? "runtime" : "standalone").str());
+
   pattern.overrideEscapeCharacters(llvm::mustache::EscapeMap());
   std::string text;
   llvm::raw_string_ostream out(text);

@@ -11,6 +11,9 @@ namespace ingot {
 llvm::json::Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
                                    const LibraryOptions &options);
 
+/// The size program of a variant with open extents.
+llvm::json::Object describeSizes(ModuleOp variant);
+
 /// What a variant's label adds to a name, as in "_seq16". Empty if it has none.
 std::string shapesSuffix(ModuleOp variant);
 

@@ -32,6 +32,16 @@ public:
   }
 
   FailureOr<std::vector<OutputFile>> write(LibraryForm form) {
+    for (ModuleOp variant : variants) {
+      if (variant->hasAttr(program::sizes) && variant->hasAttr(program::shapes))
+        return error() << "a library cannot have both a list of extents and open ones: give each "
+                          "dimension a range, or none";
+      if (auto open = variant->getAttrOfType<StringAttr>(program::unbounded);
+          open && !options.usesRuntime)
+        return error() << "a library without the runtime allocates nothing, so each dimension "
+                          "needs a range: add --dim="
+                       << open.getValue() << "=LOW..HIGH, or --with-runtime";
+    }
     files.resize(1);
     if (failed(options.usesRuntime ? addArtifact() : addKernels()))
       return failure();
@@ -155,6 +165,8 @@ private:
                               {"runnable", runnable(target)},
                               {"weights", address},
                               {"scopes", std::move(scopes)}});
+      if (shapesOf(i).front()->hasAttr(program::sizes))
+        (*levels.back().getAsObject())["sizes"] = describeSizes(shapesOf(i).front());
     }
     data["levels"] = std::move(levels);
     if (llvm::any_of(state, [](char byte) { return byte != 0; }))

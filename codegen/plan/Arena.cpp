@@ -13,6 +13,9 @@ struct Slot {
   SmallVector<Buffer *, 1> buffers;
   /// What it takes already at the time before `first`, when an ordered launch writes it.
   int64_t lead = 0;
+  /// What `bytes` is expected of, and the stage in which it begins.
+  Extent size = 0;
+  size_t stage = 0;
 };
 
 /// The bytes that are taken at each time.
@@ -29,12 +32,25 @@ std::vector<int64_t> usageOf(ArrayRef<Slot> slots, int64_t lastTime) {
 
 class Lifetimes {
 public:
-  /// Of the buffers in `holder`, or of those in the arena itself.
-  Lifetimes(MutableArrayRef<Command> commands, const Buffer *holder) : holder(holder) {
-    visit(commands);
-    stretchOverLoops();
-    for (auto [time, launch] : launches)
-      reuseOperands(time, *launch);
+  /// Of the buffers in the arena itself.
+  explicit Lifetimes(MutableArrayRef<Stage> stages) {
+    for (Stage &each : stages) {
+      visit(each.commands);
+      if (each.measures)
+        touch(each.measures);
+      ++stage;
+    }
+    finish();
+  }
+
+  /// Of those in a parallel loop's scratch memory.
+  explicit Lifetimes(Repeat &loop) : holder(loop.scratch) {
+    visit(loop.body);
+    finish();
+  }
+
+  bool isOpen() const {
+    return llvm::any_of(slots, [](const Slot &slot) { return slot.size.isOpen(); });
   }
 
   std::vector<Slot> liveSlots() const {
@@ -78,6 +94,12 @@ public:
   }
 
 private:
+  void finish() {
+    stretchOverLoops();
+    for (auto [time, launch] : launches)
+      reuseOperands(time, *launch);
+  }
+
   Slot *slotAt(const Reference &tensor) {
     auto found = slotOf.find(tensor.buffer);
     return found == slotOf.end() ? nullptr : &slots[found->second];
@@ -89,9 +111,17 @@ private:
     if (buffer->space != Space::Arena || buffer->holder != holder)
       return;
     auto [known, isNew] = slotOf.try_emplace(buffer, slots.size());
-    if (isNew)
-      slots.push_back(
-          {slots.size(), now, now, roundUp(buffer->bytes, bufferAlignment), 0, {buffer}});
+    if (Extent size = roundUp(buffer->bytes, bufferAlignment); isNew)
+      slots.push_back({slots.size(),
+                       now,
+                       now,
+                       std::clamp<int64_t>(expected(size), size.isOpen() ? bufferAlignment : 0,
+                                           int64_t{1} << 40),
+                       0,
+                       {buffer},
+                       0,
+                       size,
+                       stage});
     slots[known->second].last = now;
   }
 
@@ -148,7 +178,7 @@ private:
         auto isSameSlot = [&](const Reference &other) {
           return slotOf.lookup_or(other.buffer, slots.size()) == dying;
         };
-        if (from.last != time || to.first != time || from.bytes != to.bytes ||
+        if (from.last != time || to.first != time || from.size != to.size ||
             byteWidth(input.buffer->element) != byteWidth(output.buffer->element) ||
             input.layout != output.layout || !input.loopStrides.empty() ||
             !output.loopStrides.empty() || llvm::count_if(launch.inputs, isSameSlot) != 1 ||
@@ -163,8 +193,9 @@ private:
     }
   }
 
-  const Buffer *holder;
+  const Buffer *holder = nullptr;
   int64_t now = 0;
+  size_t stage = 0;
   std::vector<Slot> slots;
   DenseMap<Buffer *, size_t> slotOf;
   SmallVector<std::pair<int64_t, Launch *>> launches;
@@ -224,9 +255,8 @@ bool improve(const Lifetimes &lifetimes, Size &best, int64_t limit = INT64_MAX) 
   return best.bytes < before;
 }
 
-Size layOut(MutableArrayRef<Command> commands, const Buffer *holder, Thrift thrift = {}) {
+Size layOut(const Lifetimes &lifetimes, Thrift thrift = {}) {
   constexpr size_t mostTries = 16;
-  Lifetimes lifetimes(commands, holder);
   Size best;
   improve(lifetimes, best);
   // Ordered launches are a little slower, so the fullest moments come first.
@@ -234,7 +264,7 @@ Size layOut(MutableArrayRef<Command> commands, const Buffer *holder, Thrift thri
   std::set<int64_t, std::greater<>> levels(usage.begin(), usage.end());
   SmallVector<Launch *> ordered;
   for (auto [tries, level] : llvm::enumerate(levels)) {
-    if (best.bytes <= thrift.wantedBytes || tries == mostTries)
+    if (best.bytes <= thrift.wantedBytes || tries == mostTries || lifetimes.isOpen())
       break;
     Lifetimes overlapped = lifetimes;
     SmallVector<Launch *> more = overlapped.overlapOperands(usage, level);
@@ -246,23 +276,68 @@ Size layOut(MutableArrayRef<Command> commands, const Buffer *holder, Thrift thri
   return best;
 }
 
+/// Keeps the order in which `layOut` has stacked the slots, and puts each right above those under
+/// it, whatever their sizes. Later stages go on top, since a stage cannot wait for their sizes.
+/// Returns how many bytes are needed up to each stage.
+Shape restack(const Lifetimes &lifetimes, size_t stages) {
+  std::vector<Slot> slots = lifetimes.liveSlots();
+  auto place = [](const Slot &slot) {
+    return std::tuple(slot.stage, slot.buffers.front()->offset.stored(), slot.number);
+  };
+  llvm::sort(slots, [&](const Slot &a, const Slot &b) { return place(a) < place(b); });
+  auto meet = [](const Slot *a, const Slot *b) {
+    return a->first <= b->last && b->first <= a->last;
+  };
+  // The greatest end among slots in their order. One that lies under another does not count.
+  auto topOf = [&](ArrayRef<const Slot *> under) {
+    Shape ends;
+    for (auto [i, slot] : llvm::enumerate(under))
+      if (llvm::none_of(under.drop_front(i + 1),
+                        [&, own = slot](const Slot *other) { return meet(own, other); }))
+        ends.push_back(slot->buffers.front()->offset + slot->size);
+    return ends.size() == 1 ? ends.front() : opaqueMaximum(ends);
+  };
+  SmallVector<const Slot *> done;
+  Shape sizes;
+  for (const Slot &slot : slots) {
+    while (sizes.size() < slot.stage)
+      sizes.push_back(topOf(done));
+    Extent offset =
+        topOf(llvm::filter_to_vector(done, [&](const Slot *other) { return meet(&slot, other); }));
+    for (Buffer *buffer : slot.buffers)
+      buffer->offset = offset;
+    done.push_back(&slot);
+  }
+  sizes.resize(stages, topOf(done));
+  return sizes;
+}
+
 void layOutScratch(MutableArrayRef<Command> commands) {
   for (Command &command : commands) {
     auto *repeat = std::get_if<Repeat>(&command);
-    if (repeat && repeat->scratch)
+    if (repeat && repeat->scratch) {
+      Lifetimes lifetimes(*repeat);
+      Extent bytes = layOut(lifetimes).bytes;
       repeat->scratch->bytes =
-          layOut(repeat->body, repeat->scratch).bytes * repeat->scratch->copies;
-    else if (repeat)
+          (lifetimes.isOpen() ? restack(lifetimes, 1).front() : bytes) * repeat->scratch->copies;
+    } else if (repeat) {
       layOutScratch(repeat->body);
+    }
   }
 }
 
 } // namespace
 
 void layOutArena(Plan &plan, Thrift thrift) {
-  layOutScratch(plan.commands);
-  Size size = layOut(plan.commands, nullptr, thrift);
-  plan.arenaBytes = size.bytes;
+  for (Stage &stage : plan.stages)
+    layOutScratch(stage.commands);
+  Lifetimes lifetimes(plan.stages);
+  Size size = layOut(lifetimes, thrift);
+  size_t stages = plan.stages.size();
+  for (auto [stage, bytes] :
+       llvm::zip_equal(plan.stages,
+                       lifetimes.isOpen() ? restack(lifetimes, stages) : Shape(stages, size.bytes)))
+    stage.arenaBytes = bytes;
   plan.peakBytes = size.peak;
   plan.peakLocation = size.peakLocation;
   for (Buffer &buffer : plan.buffers)

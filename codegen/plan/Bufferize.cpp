@@ -21,8 +21,11 @@ public:
   explicit Bufferizer(Plan &plan) : plan(plan) {}
 
   void run(func::FuncOp function) {
+    size_t measures = 0;
     for (Operation *op : prim::tensorOps(function)) {
       order.try_emplace(op, order.size());
+      stageOf[op] = measures;
+      measures += isa<prim::MeasureOp>(op);
       if (!prim::isView(op))
         llvm::for_each(op->getOperands(), [&](Value operand) { noteCopiedViews(operand); });
     }
@@ -36,7 +39,8 @@ public:
       arguments.push_back(allocate(port.type, Space::State, 0, port.offset));
       results.push_back(arguments.back());
     }
-    plan.commands = lower(function.front(), arguments, results);
+    std::vector<Command> last = lower(function.front(), arguments, results);
+    plan.stages.emplace_back().commands = std::move(last);
   }
 
 private:
@@ -44,8 +48,8 @@ private:
                      int64_t offset = 0) {
     Type element = type.getElementType();
     plan.buffers.push_back(
-        {space, index, offset, type.getNumElements() * byteWidth(element), element});
-    return {&plan.buffers.back(), prim::Layout::dense(type.getShape()), {}};
+        {space, index, offset, product(shapeOf(type)) * byteWidth(element), element});
+    return {&plan.buffers.back(), prim::Layout::dense(shapeOf(type)), {}};
   }
 
   void noteCopiedViews(Value tensor) {
@@ -86,7 +90,7 @@ private:
     prim::Access access = prim::resolve(use.get());
     Operation *producer = access.root.getDefiningOp();
     if (!producer || producer->getBlock() != use.getOwner()->getBlock() || !access.isWhole() ||
-        isa<prim::ConstantOp>(producer))
+        isa<prim::ConstantOp>(producer) || stageOf[producer] != stageOf[use.getOwner()])
       return;
     std::optional<prim::Layout> layout = target.layout.reshaped(shapeOf(access.root));
     if (!layout)
@@ -209,8 +213,7 @@ private:
     std::vector<Command> body = lower(*scan.getBody(), arguments, results);
     --depth;
     if (!body.empty())
-      commands.emplace_back(Repeat{static_cast<int64_t>(scan.getSteps().value_or(1)),
-                                   std::move(body),
+      commands.emplace_back(Repeat{scan.getSteps().value_or(1), std::move(body),
                                    scan.getSteps() ? std::nullopt : std::optional(results.front()),
                                    /*isParallel=*/false, /*isIndependent=*/scan.getCarried() == 0});
   }
@@ -222,8 +225,12 @@ private:
   }
 
   void lower(std::vector<Command> &commands, Operation &op) {
-    if (isa<prim::Computation, prim::ScatterOp, prim::SortOp>(op))
+    if (isa<prim::Computation, prim::ScatterOp, prim::SortOp, prim::IotaOp>(op))
       return addLaunch(commands, &op);
+    if (auto measure = dyn_cast<prim::MeasureOp>(op)) {
+      Buffer *values = copyToArena(commands, op.getLoc(), measure.getValues()).buffer;
+      return plan.stages.push_back({std::exchange(commands, {}), measure.getDimensions(), values});
+    }
     if (auto scan = dyn_cast<prim::ScanOp>(op))
       return lower(commands, scan);
     if (copiedViews.contains(&op)) {
@@ -286,7 +293,7 @@ private:
   /// The uses whose requests were met.
   DenseSet<OpOperand *> granted;
   DenseSet<Operation *> copiedViews;
-  DenseMap<Operation *, size_t> order;
+  DenseMap<Operation *, size_t> order, stageOf;
   /// Where along its axis each part of a concat begins, as far as has been asked.
   DenseMap<Operation *, Shape> partBegins;
   /// How many scans enclose the block in hand.
@@ -309,7 +316,9 @@ int64_t roomForConstants(func::FuncOp function) {
 Plan bufferize(func::FuncOp function, Weights weights) {
   Plan plan;
   plan.weights = std::move(weights);
-  plan.weights.reserve(roomForConstants(function));
+  // Most constants of a later variant are there already.
+  if (plan.weights.bytes().empty())
+    plan.weights.reserve(roomForConstants(function));
   Bufferizer(plan).run(function);
   return plan;
 }

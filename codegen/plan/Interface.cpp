@@ -56,6 +56,10 @@ static LogicalResult verifyState(func::FuncOp function) {
     if (name != function.getResultAttr(results - 1, signature::state) ||
         type != function.getResultTypes()[results - 1])
       return function.emitError("state ") << name << " needs a result of its name and type";
+    if (!type.hasStaticShape())
+      return function.emitError("state ")
+             << name << " has the open shape " << describe(shapeOf(type))
+             << ": fix its dimensions with --dim";
     Attribute initial = function.getArgAttr(arguments - 1, signature::initial);
     auto elements = dyn_cast_if_present<ElementsAttr>(initial);
     if (initial && (!elements || elements.getType() != type))
@@ -75,7 +79,7 @@ LogicalResult verifyInterface(func::FuncOp function) {
   for (Type type :
        llvm::concat<const Type>(function.getArgumentTypes(), function.getResultTypes())) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor || !tensor.hasStaticShape() || !isStorageType(tensor.getElementType()))
+    if (!tensor || !isShaped(tensor) || !isStorageType(tensor.getElementType()))
       return function.emitError("a model cannot take or return ") << type;
   }
   if (failed(verifyState(function)))
@@ -85,6 +89,11 @@ LogicalResult verifyInterface(func::FuncOp function) {
     if (!port.element.isInteger(1) &&
         port.element.getIntOrFloatBitWidth() != port.type.getElementTypeBitWidth())
       return function.emitError("cannot hold ") << port.element << " in " << port.type;
+  for (const Port &port : interface.inputs)
+    if (llvm::any_of(port.shape(),
+                     [](Extent extent) { return extent.isOpen() && !asDimension(extent); }))
+      return function.emitError("input '")
+             << port.name << "' needs a number or a dimension for each extent";
   // Its first value is part of what is compiled.
   if (int64_t bytes = interface.stateBytes; bytes > INT32_MAX)
     return emitError(function.getLoc(), "the model keeps ")

@@ -22,8 +22,9 @@ struct Port {
   int64_t offset = 0;
   ElementsAttr initial;
 
-  RankedTensorType declaredType() const { return type.clone(type.getShape(), element); }
-  int64_t bytes() const { return type.getNumElements() * byteWidth(type.getElementType()); }
+  RankedTensorType declaredType() const { return tensorType(shapeOf(type), element); }
+  ShapeRef shape() const { return shapeOf(type); }
+  Extent bytes() const { return product(shape()) * byteWidth(type.getElementType()); }
 };
 
 struct Interface {

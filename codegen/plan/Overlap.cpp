@@ -14,13 +14,13 @@ static int64_t rowsInFlight(const Launch &launch) {
   prim::Layout from = launch.inputs[0].layout, to = launch.outputs[0].layout;
   int64_t width = to.shape.back();
   prim::coalesce({&from, &to}, 0, to.rank());
-  return std::max(orderedRows, to.shape.back() / width);
+  return greater(orderedRows, to.shape.back() / width);
 }
 
 std::optional<int64_t> leadOver(const Launch &launch, const Buffer *operand) {
   const Reference &output = launch.outputs.front();
-  ArrayRef<int64_t> shape = output.layout.shape;
-  if (!launch.isElementwise() || isa_and_present<prim::GatherOp>(launch.op) ||
+  ShapeRef shape = output.layout.shape;
+  if (launch.isOpen() || !launch.isElementwise() || isa_and_present<prim::GatherOp>(launch.op) ||
       launch.outputs.size() != 1 || shape.size() < 2 || shape.back() == 1 ||
       !output.loopStrides.empty() || output.layout != prim::Layout::dense(shape))
     return std::nullopt;

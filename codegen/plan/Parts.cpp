@@ -5,6 +5,8 @@ namespace {
 
 /// The first part of `launch`, as the body of a loop inside `depth` others.
 std::optional<Launch> firstPart(const Launch &launch, Cut cut, size_t depth) {
+  if (launch.isOpen())
+    return std::nullopt;
   int64_t extent = launch.outputs.front().layout.shape[cut.axis];
   auto isPadded = [&](const Reference &input) { return input.layout.isGuardedAlong(cut.axis); };
   bool cutsPanels = isa_and_present<prim::PackedContractOp>(launch.op) &&
@@ -26,12 +28,12 @@ std::optional<Launch> firstPart(const Launch &launch, Cut cut, size_t depth) {
 }
 
 /// The offsets that a layout reaches, less multiples of `period`.
-IntRange offsetsModulo(const prim::Layout &layout, int64_t period) {
+ExtentRange offsetsModulo(const prim::Layout &layout, int64_t period) {
   prim::Linear offset = layout.offset;
-  for (int64_t &stride : offset.strides)
-    stride = stride % period == 0 ? 0 : stride;
-  IntRange range = offset.range(layout.shape);
-  int64_t first = llvm::mod(range.min, period);
+  for (Extent &stride : offset.strides)
+    stride = stride % period == 0 ? Extent(0) : stride;
+  ExtentRange range = offset.range(layout.shape);
+  Extent first = floorMod(range.min, period);
   return {first, first + range.max - range.min};
 }
 
@@ -44,8 +46,8 @@ bool moveTogether(const Reference &a, const Reference &b, int64_t iterations) {
   int64_t stride = a.loopStrides.back();
   if (stride <= 0 || a.loopStrides != b.loopStrides)
     return false;
-  IntRange x = offsetsModulo(a.layout, stride * iterations),
-           y = offsetsModulo(b.layout, stride * iterations);
+  ExtentRange x = offsetsModulo(a.layout, stride * iterations),
+              y = offsetsModulo(b.layout, stride * iterations);
   return std::max(x.max, y.max) - std::min(x.min, y.min) < stride;
 }
 

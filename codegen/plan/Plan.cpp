@@ -4,8 +4,14 @@
 
 namespace ingot::plan {
 
-int64_t Launch::work() const {
-  int64_t elements = product(outputs.front().layout.shape);
+bool Launch::isOpen() const {
+  return llvm::any_of(llvm::concat<const Reference>(inputs, outputs), [](const Reference &tensor) {
+    return tensor.layout.isOpen() || tensor.loopStrides.isOpen();
+  });
+}
+
+Extent Launch::operations() const {
+  Extent elements = product(outputs.front().layout.shape);
   auto computation = dyn_cast_if_present<prim::Computation>(op);
   if (isa_and_present<prim::ScatterOp>(op))
     return 2 * product(inputs.back().layout.shape);
@@ -13,10 +19,10 @@ int64_t Launch::work() const {
   if (isa_and_present<prim::SortOp>(op))
     return 16 * (product(inputs.back().layout.shape) + 64 * elements);
   if (!computation)
-    return elements + product(inputs.back().layout.shape);
+    return elements + (inputs.empty() ? Extent(0) : product(inputs.back().layout.shape));
   bool reduces = computation.getNumSources() != 0 && !isa<prim::GatherOp>(op);
   return elements * std::ssize(computation.body().getOperations()) +
-         (reduces ? product(inputs.front().layout.shape) : 0);
+         (reduces ? product(inputs.front().layout.shape) : Extent(0));
 }
 
 int64_t Repeat::work() const {
@@ -24,14 +30,27 @@ int64_t Repeat::work() const {
   for (const Command &command : body)
     iteration +=
         static_cast<double>(std::visit([](const auto &inner) { return inner.work(); }, command));
-  return static_cast<int64_t>(std::min(iteration * static_cast<double>(count), 0x1p62));
+  return static_cast<int64_t>(std::min(iteration * static_cast<double>(count.typical()), 0x1p62));
+}
+
+static uint64_t keyOf(ArrayRef<char> bytes) {
+  // DenseMap keeps the two highest keys for itself.
+  return llvm::xxh3_64bits(llvm::arrayRefFromStringRef({bytes.data(), bytes.size()})) >> 1;
+}
+
+Weights::Weights(std::vector<char> bytes, ArrayRef<int64_t> sizes)
+    : all(std::move(bytes)), allSizes(sizes) {
+  int64_t start = 0;
+  for (int64_t size : sizes) {
+    offsetsByHash.try_emplace(
+        keyOf(ArrayRef(all).drop_front(std::min(start, std::ssize(all))).take_front(size)), start);
+    start = roundUp(start + size, bufferAlignment);
+  }
 }
 
 int64_t Weights::add(ArrayRef<char> bytes) {
-  uint64_t hash = llvm::xxh3_64bits(llvm::arrayRefFromStringRef({bytes.data(), bytes.size()}));
   int64_t end = roundUp(std::ssize(all), bufferAlignment);
-  // DenseMap keeps the two highest keys for itself.
-  auto [known, isNew] = offsetsByHash.try_emplace(hash >> 1, end);
+  auto [known, isNew] = offsetsByHash.try_emplace(keyOf(bytes), end);
   if (!isNew && ArrayRef(all).drop_front(known->second).take_front(bytes.size()) == bytes)
     return known->second;
   all.resize(end);

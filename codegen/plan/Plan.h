@@ -10,14 +10,17 @@
 
 namespace ingot::plan {
 
-enum class Space { Weights, State, Arena, Input, Output, Status };
+enum class Space { Weights, State, Arena, Input, Output, Status, Sizes };
+
+/// What a size is planned for: its bound, or without one its typical value.
+inline int64_t expected(Extent size) { return isBounded(size) ? size.greatest() : size.typical(); }
 
 struct Buffer {
   Space space = Space::Arena;
   /// Which input or output.
   unsigned index = 0;
   /// In bytes. The offset counts from the start of the space.
-  int64_t offset = 0, bytes = 0;
+  Extent offset = 0, bytes = 0;
   Type element;
   /// For a part of a parallel loop's scratch memory: that memory. The offset is of the first copy.
   Buffer *holder = nullptr;
@@ -39,7 +42,8 @@ struct Reference {
 constexpr int64_t orderedRows = 16;
 
 struct Launch {
-  /// A computation, a scatter or a sort; or null, for a copy of the one input to the one output.
+  /// A computation, a scatter, a sort or an iota; or null, for a copy of the one input to the one
+  /// output.
   Operation *op;
   Location location;
   /// One for each operand, but for the base of a scatter, which is in the output already.
@@ -53,15 +57,18 @@ struct Launch {
 
   /// Whether each element of the outputs is written once and never read.
   bool isElementwise() const { return !op || isa<prim::Computation>(op); }
-  /// Roughly how many scalar operations it takes.
-  int64_t work() const;
+  /// Whether any of its tensors' shapes or strides is open.
+  bool isOpen() const;
+  /// Roughly how many scalar operations it takes, and that at typical sizes.
+  Extent operations() const;
+  int64_t work() const { return operations().typical(); }
 };
 
 struct Repeat;
 using Command = std::variant<Launch, Repeat>;
 
 struct Repeat {
-  int64_t count = 0;
+  Extent count = 0;
   std::vector<Command> body;
   /// If there is one, the count is 1, and the body runs while this is not zero.
   std::optional<Reference> condition;
@@ -82,6 +89,10 @@ constexpr int64_t leastParallelWork = 1 << 18;
 /// Constants, each stored once.
 class Weights {
 public:
+  Weights() = default;
+  /// Goes on from what `takeBytes` and `sizes` gave.
+  Weights(std::vector<char> bytes, ArrayRef<int64_t> sizes);
+
   /// Returns the offset of these bytes.
   int64_t add(ArrayRef<char> bytes);
   /// Makes room, since growing would hold two copies for a moment.
@@ -97,15 +108,28 @@ private:
   DenseMap<uint64_t, int64_t> offsetsByHash;
 };
 
-struct Plan {
+/// A part of the run whose sizes are all known when it starts.
+struct Stage {
   std::vector<Command> commands;
+  /// The dimensions that it finds from data, and where it leaves their values.
+  Shape measured;
+  Buffer *measures = nullptr;
+  /// What it and the stages before it need.
+  Extent arenaBytes = 0;
+};
+
+struct Plan {
+  /// Only the last writes to the outputs and the state.
+  std::vector<Stage> stages;
   std::deque<Buffer> buffers;
   Weights weights;
-  int64_t arenaBytes = 0;
-  /// The largest set of arena buffers alive at once: no arena can be smaller.
+  /// The largest set of arena buffers alive at once: no arena can be smaller. An open extent counts
+  /// as its bound, or without one as its typical value.
   int64_t peakBytes = 0;
   /// Of the launch during which that is.
   LocationAttr peakLocation;
+
+  Extent arenaBytes() const { return stages.back().arenaBytes; }
 };
 
 /// Gives each tensor of a function on primitives a buffer, and adds the copies that are needed.

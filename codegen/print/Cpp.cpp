@@ -57,7 +57,8 @@ static Language cpp() {
       {"load.scalar", "widen($0[$1])"}, {"load.whole", "load(&$0[$1])"},
       {"load.counted", "load<${count}>(&$0[$1])"},
       {"load.strided", "loadStrided<${count}>(&$0[$1], ${stride})"},
-      {"load_lanes", "loadLanes<${stride}>($0, $1, $*)"}, {"load_word", "loadWord(&$0[$1])"},
+      {"load_lanes", "loadLanes($0, $1, $*)"},
+      {"store_lanes", "storeLanes($0, $1, $*)"}, {"size", "$T($0[${slot}])"}, {"load_word", "loadWord(&$0[$1])"},
       {"load_pairs", "loadPairs(&$0[$1])"}, {"lookup", "lookup($0, $1)"},
       {"store.scalar", "put(&$0[$1], $2)"}, {"store.whole", "store(&$0[$1], $*)"},
       {"store.counted", "store<${count}>(&$0[$1], $*)"},
@@ -84,7 +85,7 @@ static SmallVector<iterator_range<Block::iterator>> partsOf(func::FuncOp run) {
   Block::iterator start = run.front().begin();
   size_t launches = 0;
   for (Operation &op : run.front()) {
-    if (isa<kernel::LaunchOp>(op) && launches >= mostLaunches) {
+    if ((isa<kernel::LaunchOp>(op) && launches >= mostLaunches) || isa<kernel::EndStageOp>(op)) {
       parts.emplace_back(std::exchange(start, op.getIterator()), op.getIterator());
       launches = 0;
     }
@@ -100,7 +101,9 @@ static void printSpaces(func::FuncOp run, raw_ostream &out) {
     std::string name = parameterName(space);
     StringRef field = StringRef(name).rtrim("0123456789"),
               index = StringRef(name).drop_front(field.size());
-    if (!space.use_empty())
+    if (name == "sizes")
+      out << "  [[maybe_unused]] auto *const sizes = at<i64>(call->sizes, 0);\n";
+    else if (!space.use_empty())
       out << "  [[maybe_unused]] auto *const " << name << " = call->" << field
           << (index.empty() ? Twine() : "s[" + index + "]") << ";\n";
   }
@@ -121,8 +124,13 @@ static LogicalResult printPlan(func::FuncOp run, const Language &language, raw_o
   out << "int32_t run(const ingot_call *call) {\n"
          "  const u64 mode = enterIeeeMode();\n"
          "  i32 status = INGOT_ENTRY_OK;\n";
-  for (size_t i = 0; i < parts.size(); ++i)
+  size_t stage = 0;
+  for (auto [i, part] : llvm::enumerate(parts)) {
+    stage += !part.empty() && isa<kernel::EndStageOp>(*part.begin());
+    if (!run.getOps<kernel::EndStageOp>().empty())
+      out << "  if (call->stage == " << stage << ")\n  ";
     out << "  plan" << i << "(call, &status);\n";
+  }
   out << "  leaveIeeeMode(mode);\n  return status;\n}\n\n";
   return success();
 }

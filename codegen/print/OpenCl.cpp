@@ -44,7 +44,7 @@ static Language openCl() {
       {"store.counted", "*($A$E${count} *)($0 + $1) = convert_$E${count}_sat(($V${count})($*))"},
       {"store.counted.f32", "*($A$E${count} *)($0 + $1) = ($V${count})($*)"},
       {"store.counted.f16", "vstorea_half${count}(($V${count})($*), 0, $0 + $1)"},
-      {"view", "($A$T *)($0 + $1)"},
+      {"view", "($A$T *)($0 + $1)"}, {"size", "($T)$0[${slot}]"},
 
       {"item", "(int)get_local_id(0)"}, {"group", "(int)get_group_id(0)"},
       {"iteration", "(int)get_global_id(2)"}, {"barrier", "barrier(CLK_LOCAL_MEM_FENCE)"},

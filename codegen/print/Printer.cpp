@@ -138,12 +138,17 @@ void Printer::print(kernel::LaunchOp launch) {
   bool isBackward = launch->hasAttr(program::backward);
   if (isBackward)
     range = "backward(" + range + ")";
+  auto size = [](uint64_t slot) { return "sizes[" + std::to_string(slot) + "]"; };
+  std::string tasks = launch.getTasksSlot() ? "i32(" + size(*launch.getTasksSlot()) + ")"
+                                            : std::to_string(launch.getTasks());
   if (launch.getParallel())
-    line() << "share(call, " << launch.getTasks() << ", " << range << ");\n";
+    line() << "share(call, " << tasks << ", " << range
+           << (launch.getParallelSlot() ? ", " + size(*launch.getParallelSlot()) + " != 0" : "")
+           << ");\n";
   else if (isBackward)
-    line() << range << "(0, " << launch.getTasks() << ");\n";
-  else if (launch.getTasks() > 1)
-    line() << call << ", 0, " << launch.getTasks() << ");\n";
+    line() << range << "(0, " << tasks << ");\n";
+  else if (launch.getTasksSlot() || launch.getTasks() > 1)
+    line() << call << ", 0, " << tasks << ");\n";
   else
     line() << call << ");\n";
   line() << "trace(" << tracer << ", \"" << launch.getKernel() << "\", \""
@@ -152,7 +157,8 @@ void Printer::print(kernel::LaunchOp launch) {
 
 /// Whether `op`'s one use can take its expression in place of a name.
 static bool isInlined(Operation *op) {
-  if (isa<arith::ConstantOp>(op))
+  if (isa<arith::ConstantOp>(op) ||
+      (isa<kernel::SizeOp>(op) && op->getParentOfType<func::FuncOp>().getName() == program::run))
     return true;
   if (auto view = dyn_cast<kernel::ViewOp>(op))
     return llvm::all_of(view->getUsers(),
@@ -189,6 +195,8 @@ LogicalResult Printer::print(Operation *op) {
     print(launch);
     return success();
   }
+  if (isa<kernel::EndStageOp>(op))
+    return success();
   if (auto call = dyn_cast<func::CallOp>(op)) {
     line() << call.getCallee() << "(" << list(call.getOperands()) << ");\n";
     return success();

@@ -147,14 +147,18 @@ INGOT_INLINE vf32 load(const float *from) {
     return {_mm256_maskload_ps(from, lanesBetween(0, count).v)};
 }
 
-template <int stride>
-INGOT_INLINE vf32 loadLanes(const float *buffer, Index offset, Index begin, Index end, vf32 fill) {
-  if constexpr (stride == 1) {
-    vbool mask = lanesBetween(begin, end);
-    return choose(mask, vf32{_mm256_maskload_ps(buffer + offset, mask.v)}, fill);
-  } else {
-    return loadLanes<stride, float, float>(buffer, offset, begin, end, fill);
-  }
+INGOT_INLINE vf32 loadLanes(const float *buffer, Index offset, Index begin, Index end, vf32 fill,
+                            Index stride) {
+  if (stride != 1)
+    return loadLanes<float, float>(buffer, offset, begin, end, fill, stride);
+  vbool mask = lanesBetween(begin, end);
+  return choose(mask, vf32{_mm256_maskload_ps(buffer + offset, mask.v)}, fill);
+}
+
+INGOT_INLINE void storeLanes(float *buffer, Index offset, Index end, vf32 vector, Index stride) {
+  if (stride != 1)
+    return storeLanes<float, float>(buffer, offset, end, vector, stride);
+  _mm256_maskstore_ps(buffer + offset, lanesBetween(0, end).v, vector.v);
 }
 
 INGOT_INLINE vi32 lookup(const i32 *table, vi32 index) {

@@ -134,14 +134,22 @@ INGOT_INLINE vf32 load(const float *from) {
   return asF32(vi32{loadBytes<4 * count, 64>(from)});
 }
 
-template <int stride>
-INGOT_INLINE vf32 loadLanes(const float *buffer, Index offset, Index begin, Index end, vf32 fill) {
-  if constexpr (stride == 1) {
-    auto below = [](Index limit) { return lowBits(int(minIndex(maxIndex(limit, 0), lanes))); };
-    return {_mm512_mask_loadu_ps(fill.v, __mmask16(below(end) & ~below(begin)), buffer + offset)};
-  } else {
-    return loadLanes<stride, float, float>(buffer, offset, begin, end, fill);
-  }
+INGOT_INLINE __mmask16 lanesBelow(Index limit) {
+  return __mmask16(lowBits(int(minIndex(maxIndex(limit, 0), lanes))));
+}
+
+INGOT_INLINE vf32 loadLanes(const float *buffer, Index offset, Index begin, Index end, vf32 fill,
+                            Index stride) {
+  if (stride != 1)
+    return loadLanes<float, float>(buffer, offset, begin, end, fill, stride);
+  return {_mm512_mask_loadu_ps(fill.v, __mmask16(lanesBelow(end) & ~lanesBelow(begin)),
+                               buffer + offset)};
+}
+
+INGOT_INLINE void storeLanes(float *buffer, Index offset, Index end, vf32 vector, Index stride) {
+  if (stride != 1)
+    return storeLanes<float, float>(buffer, offset, end, vector, stride);
+  _mm512_mask_storeu_ps(buffer + offset, lanesBelow(end), vector.v);
 }
 
 INGOT_INLINE vi32 lookup(const i32 *table, vi32 index) {

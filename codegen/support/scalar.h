@@ -351,8 +351,8 @@ inline void runOnWorker(void *closure, int32_t begin, int32_t end) {
 
 // Runs `tasks(begin, end)` over all `count` tasks, on the caller's threads if it offers them.
 template <typename Tasks>
-INGOT_INLINE void share(const ingot_call *call, int32_t count, Tasks tasks) {
-  if (!call->parallel_for)
+INGOT_INLINE void share(const ingot_call *call, int32_t count, Tasks tasks, bool pays = true) {
+  if (!call->parallel_for || !pays)
     return tasks(0, count);
   auto run = [](void *own, int32_t begin, int32_t end) {
     (*static_cast<Tasks *>(own))(begin, end);

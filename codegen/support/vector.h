@@ -193,9 +193,9 @@ INGOT_INLINE auto load(const T *from) {
 }
 
 // `buffer + offset` may lie outside the buffer, as long as the lanes that are read do not.
-template <int stride, typename T, typename U>
+template <typename T, typename U>
 INGOT_INLINE Vector<U> loadLanes(const T *buffer, Index offset, Index begin, Index end,
-                                 Vector<U> fill) {
+                                 Vector<U> fill, Index stride) {
   return build([&](int i) {
     return begin <= i && i < end ? widen(buffer[offset + Index(i) * stride]) : fill[i];
   });
@@ -217,6 +217,11 @@ INGOT_INLINE auto lookup(const T *table, Vector<I> index) {
 template <int count = lanes, typename T, typename U>
 INGOT_PER_LANE void storeStrided(T *to, Index stride, Vector<U> vector) {
   INGOT_UNROLLED for (int i = 0; i < count; ++i) put(to + i * stride, vector[i]);
+}
+
+template <typename T, typename U>
+INGOT_INLINE void storeLanes(T *buffer, Index offset, Index end, Vector<U> vector, Index stride) {
+  INGOT_ROLLED for (int i = 0; i < end; ++i) put(buffer + offset + i * stride, vector[i]);
 }
 
 // Writes the first `count` lanes of all the vectors.

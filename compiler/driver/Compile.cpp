@@ -1,7 +1,6 @@
 #include "compiler/driver/Compile.h"
 
 #include "codegen/generate/Program.h"
-#include "codegen/gpu/Schedule.h"
 #include "compiler/driver/Load.h"
 #include "compiler/driver/Outputs.h"
 #include "compiler/driver/Pipeline.h"
@@ -49,6 +48,10 @@ public:
   LogicalResult run() {
     if (failed(readTuning()))
       return failure();
+    for (const auto &[name, range] : options.ranges)
+      ExtentScope::setRange(name, range.min, range.max);
+    for (const auto &[name, extent] : options.typicals)
+      ExtentScope::setTypical(name, extent);
     ModuleOp first;
     for (const ShapeChoice &choice : chooseShapes(options.dims)) {
       ModuleOp model = runFrontEnd(choice);
@@ -89,10 +92,17 @@ private:
     import.dims = choice.dims;
     import.filesRead = &filesRead;
     progress.setStage("reading the model");
+    ExtentScope::forgetAssumptions();
     ModuleOp model =
         *owners.emplace_back(loadModel(options.model, std::move(import), context, modelHash));
-    if (!model)
+    if (!model || failed(ExtentScope::verify(model.getLoc())))
       return {};
+    for (const std::string &name : llvm::concat<const std::string>(
+             llvm::make_first_range(options.ranges), llvm::make_first_range(options.typicals)))
+      if (!ExtentScope::hasOpened(name))
+        return error(context) << "the model has no open dimension named '" << name << "'"
+                              << ExtentScope::listDimensions(),
+               ModuleOp();
     PassManager onOperators(&context);
     addOperatorPasses(onOperators, options.roundsAsMicro);
     if (failed(runPasses(onOperators, model)))
@@ -155,7 +165,7 @@ private:
     for (auto [other, gpu] : llvm::zip(others, options.otherGpus)) {
       Tuning none;
       target.gpu = gpu;
-      other->walk([](Operation *op) { op->removeAttr(gpu::tilesAttribute); });
+      other->walk([](Operation *op) { op->removeAttr(program::tiles); });
       copyWeights(module, other);
       if (failed(generate(other, target, none)))
         return failure();
@@ -187,6 +197,8 @@ private:
       files->push_back({options.report, report.html(options.model)});
     if (!options.schedules.empty())
       files->push_back({options.schedules, tuning.decisionsAsJson()});
+    if (failed(ExtentScope::verify(UnknownLoc::get(&context))))
+      return failure();
     if (llvm::Error failure = writeOutputs(std::move(*files), filesRead, options))
       return error(context) << toString(std::move(failure));
     return success();
@@ -207,6 +219,7 @@ private:
 } // namespace
 
 LogicalResult compile(const CompileOptions &options, MLIRContext &context) {
+  ExtentScope extents;
   return Compilation(options, context).run();
 }
 

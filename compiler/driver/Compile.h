@@ -14,6 +14,10 @@ struct CompileOptions {
   ImportOptions import;
   /// Named dimensions and their extents. Each combination is one variant for each target.
   std::vector<std::pair<std::string, Shape>> dims;
+  /// Named dimensions that stay open, within these bounds.
+  std::vector<std::pair<std::string, IntRange>> ranges;
+  /// The extents of open dimensions that schedules and the report are made for.
+  std::vector<std::pair<std::string, int64_t>> typicals;
   /// Each is "INPUT=OUTPUT".
   std::vector<std::string> state;
   bool roundsAsMicro = false;

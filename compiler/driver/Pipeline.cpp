@@ -85,7 +85,8 @@ struct ListedPass : PassWrapper<ListedPass, OperationPass<ModuleOp>> {
       return signalPassFailure();
     Tuning none;
     for (func::FuncOp model : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (failed(entry.run(model, *chosen, tuning ? *tuning : none)))
+      if (failed(entry.run(model, *chosen, tuning ? *tuning : none)) ||
+          failed(ExtentScope::verify(getOperation().getLoc())))
         signalPassFailure();
   }
 

@@ -12,11 +12,11 @@ void printMultiplyAdds(ModuleOp model, raw_ostream &out) {
   double floats = 0, integers = 0;
   model.walk([&](prim::ContractOp contract) {
     double count = 1;
-    for (int64_t extent : contract.getLhs().getType().getShape())
+    for (int64_t extent : typicalOf(shapeOf(contract.getLhs())))
       count *= static_cast<double>(extent);
     for (auto loop = contract->getParentOfType<prim::ScanOp>(); loop;
          loop = loop->getParentOfType<prim::ScanOp>())
-      count *= static_cast<double>(loop.getSteps().value_or(1));
+      count *= static_cast<double>(loop.getSteps().value_or(1).typical());
     (contract.getInit().getType().getElementType().isF32() ? floats : integers) += count;
   });
   out << llvm::format("multiply-adds: %.0f float, %.0f integer\n", floats, integers);

@@ -20,7 +20,7 @@ public:
     Column column(count);
     withStorageType(element, [&](auto tag) {
       for (int64_t done = 0; done < count;) {
-        int64_t run = std::min(count - done, layout.shape.back() - index.back());
+        int64_t run = std::min<int64_t>(count - done, layout.shape.back() - index.back());
         readRun<decltype(tag)>(MutableArrayRef(column).slice(done, run));
         done += run;
         advance(run);
@@ -57,14 +57,14 @@ private:
     SmallVector<int64_t, 4> starts;
     for (const prim::Guard &guard : layout.guards)
       starts.push_back(guard.position.at(index));
-    int64_t start = layout.offset.at(index);
+    int64_t start = layout.offset.at(index), stride = layout.offset.strides.back();
     for (int64_t i = 0; i < std::ssize(run); ++i) {
       bool inside = true;
       for (size_t g = 0; g < starts.size(); ++g) {
-        int64_t position = starts[g] + i * layout.guards[g].position.strides.back();
-        inside = inside && position >= 0 && position < layout.guards[g].extent;
+        int64_t position = starts[g] + i * layout.guards[g].position.strides.back().stored();
+        inside = inside && position >= 0 && position < layout.guards[g].extent.stored();
       }
-      run[i] = inside ? widen(data.at<T>(start + i * layout.offset.strides.back())) : fill;
+      run[i] = inside ? widen(data.at<T>(start + i * stride)) : fill;
     }
   }
 
@@ -72,7 +72,7 @@ private:
   Type element;
   prim::Layout layout;
   Scalar fill;
-  Shape index;
+  SmallVector<int64_t, 6> index;
 };
 
 /// Collects a tensor's elements in row-major order.
@@ -170,12 +170,12 @@ void concatenate(prim::ConcatOp op, MutableArrayRef<Reader> parts, Writer &resul
 
 } // namespace
 
-bool isConstant(Value tensor) {
-  return isa_and_present<prim::ConstantOp>(prim::underlying(tensor).getDefiningOp());
-}
+bool isConstant(Value tensor) { return !shapeOf(tensor).isOpen() && prim::constantUnder(tensor); }
 
 bool canEvaluate(Operation *op) {
-  if (!llvm::all_of(op->getOperands(), isConstant))
+  if (!llvm::all_of(op->getOperands(), isConstant) ||
+      llvm::any_of(op->getResults(), [](Value result) { return shapeOf(result).isOpen(); }) ||
+      (op->getNumRegions() && !op->getRegion(0).getOps<kernel::ExtentOp>().empty()))
     return false;
   auto gather = dyn_cast<prim::GatherOp>(op);
   if (!gather)

@@ -5,7 +5,7 @@
 
 namespace ingot {
 
-/// Whether `tensor` is a `prim.constant`, or views of one.
+/// Whether `tensor` is a `prim.constant`, or views of one that have no open extent.
 bool isConstant(Value tensor);
 
 /// The elements of a tensor for which isConstant holds.

@@ -11,14 +11,14 @@
 namespace ingot::report {
 namespace {
 
-std::string typeText(ArrayRef<int64_t> shape, Type element) {
+std::string typeText(ShapeRef shape, Type element) {
   std::string extents = llvm::formatv("{0:$[×]}", llvm::make_range(shape.begin(), shape.end()));
   return llvm::formatv("{0} {1}", storageType(element), shape.empty() ? "scalar" : extents);
 }
 
 std::string typeText(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor ? typeText(tensor.getShape(), tensor.getElementType()) : "";
+  return tensor ? typeText(shapeOf(tensor), tensor.getElementType()) : "";
 }
 
 void addSource(Node &node, unsigned source) {
@@ -84,9 +84,9 @@ private:
 /// The bytes that a kernel reaches through a reference, however often it reads each.
 double bytesOf(const plan::Reference &tensor) {
   double bytes = byteWidth(tensor.buffer->element);
-  for (auto [axis, extent] : llvm::enumerate(tensor.layout.shape))
+  for (auto [axis, extent] : llvm::enumerate(typicalOf(tensor.layout.shape)))
     bytes *= tensor.layout.variesAlong(axis) ? extent : std::min<int64_t>(extent, 1);
-  return std::min<double>(bytes, tensor.buffer->bytes);
+  return std::min<double>(bytes, tensor.buffer->bytes.typical());
 }
 
 /// Fills in a variant's kernels, their graph and their memory.
@@ -94,7 +94,8 @@ class PlanReader {
 public:
   PlanReader(Variant &variant, const plan::Plan &plan, const Interface &interface)
       : variant(variant), graph(variant.fused), interface(interface) {
-    add(plan.commands, 1);
+    for (const plan::Stage &stage : plan.stages)
+      add(stage.commands, 1);
     for (const plan::Buffer &buffer : plan.buffers) {
       if (buffer.space == plan::Space::Output || buffer.space == plan::Space::State) {
         SmallVector<unsigned, 2> sources = writers.lookup(&buffer);
@@ -104,11 +105,17 @@ public:
     }
     variant.weightBytes = std::ssize(plan.weights.bytes());
     variant.stateBytes = interface.stateBytes;
-    variant.arenaBytes = plan.arenaBytes;
-    variant.peakBytes = plan.peakBytes;
+    variant.arenaBytes = plan.arenaBytes().typical();
+    variant.peakBytes = std::min(plan.peakBytes, variant.arenaBytes);
     auto shapes =
         llvm::map_range(interface.inputs, [](const Port &p) { return typeText(p.declaredType()); });
     variant.inputs = llvm::join(shapes, ", ");
+    SetVector<int64_t> dimensions;
+    for (const Port &port : interface.inputs)
+      for (Extent extent : port.shape())
+        if (extent.isOpen() && dimensions.insert(extent.stored()))
+          variant.inputs += llvm::formatv("{0} {1} = {2}", dimensions.size() == 1 ? ", at" : ",",
+                                          extent, extent.typical());
   }
 
 private:
@@ -125,7 +132,7 @@ private:
   void add(ArrayRef<plan::Command> commands, double iterations) {
     for (const plan::Command &command : commands) {
       if (const auto *repeat = std::get_if<plan::Repeat>(&command))
-        add(repeat->body, iterations * static_cast<double>(repeat->count));
+        add(repeat->body, iterations * static_cast<double>(repeat->count.typical()));
       else
         add(std::get<plan::Launch>(command), iterations);
     }
@@ -175,7 +182,7 @@ private:
     size_t now = variant.kernels.size();
     auto [known, isNew] = blockOf.try_emplace(&buffer, variant.blocks.size());
     if (isNew)
-      variant.blocks.push_back({buffer.offset, buffer.bytes, now, now});
+      variant.blocks.push_back({buffer.offset.typical(), buffer.bytes.typical(), now, now});
     variant.blocks[known->second].last = now;
   }
 

@@ -47,15 +47,17 @@ FailureOr<Shapes> TopKOp::inferShapes() {
   if (failed(inferAlong(*this, getAxisAttr().getInt())))
     return failure();
   Shape shape(shapeOf(getInput()));
-  int64_t count = getCountAttr().getInt(), extent = std::exchange(shape[getAxis()], count);
-  if (count < 0 || count > extent)
+  Extent count = getCount(), extent = std::exchange(shape[getAxis()], count);
+  if (!needs(*this, count <= extent,
+             "to take " + count.text() + " of " + extent.text() + " elements"))
     return emitOpError("cannot take ") << count << " of " << extent << " elements";
   return Shapes{shape, shape};
 }
 
 LogicalResult TopKOp::verify() {
-  int64_t extent = shapeOf(getInput())[getAxis()];
-  if (extent - 1 > rangeOf(elementOf(getIndices())).max)
+  Extent extent = shapeOf(getInput())[getAxis()];
+  if (elementOf(getIndices()).isInteger(16) &&
+      !needs(*this, extent - 1 <= INT16_MAX, "indices that fit 16 bits"))
     return emitOpError("cannot number ") << extent << " elements in " << elementOf(getIndices());
   return success();
 }
@@ -67,7 +69,8 @@ FailureOr<Shapes> L2NormalizeOp::inferShapes() { return inferAlong(*this, rankOf
 
 LogicalResult L2NormalizeOp::verify() {
   constexpr int64_t longest = INT32_MAX / (255 * 255);
-  if (isQuantized(getInput()) && shapeOf(getInput()).back() > longest)
+  if (isQuantized(getInput()) &&
+      !needs(*this, shapeOf(getInput()).back() <= longest, "shorter rows"))
     return emitOpError("needs quantised rows of at most ") << longest << " elements";
   return verifyNormalization(*this, unitVectorType);
 }
@@ -98,10 +101,11 @@ FailureOr<Shapes> FramesOp::inferShapes() {
   if (failed(inferAlong(*this, getAxisAttr().getInt())))
     return failure();
   Shape shape(shapeOf(getInput()));
-  int64_t size = getSizeAttr().getInt(), extent = std::exchange(shape[getAxis()], size);
-  if (size > extent)
+  int64_t size = getSizeAttr().getInt();
+  Extent extent = std::exchange(shape[getAxis()], size);
+  if (!needs(*this, size <= extent, "a frame of " + Twine(size) + " to fit in " + extent.text()))
     return emitOpError("cannot fit a frame of ") << size << " in an axis of " << extent;
-  shape.insert(shape.begin() + getAxis(), (extent - size) / getStepAttr().getInt() + 1);
+  shape.insert(shape.begin() + getAxis(), floorDiv(extent - size, getStepAttr().getInt()) + 1);
   return Shapes{shape};
 }
 

@@ -37,9 +37,9 @@ def Ingot_TopKOp : Ingot_AxisOp<"top_k", [AllElementTypesMatch<["input", "values
     the least up. Equal elements keep their order, and NaN comes last. The indices are `i16`, `i32`
     or `i64`. A count of 1 gives arg-max and arg-min.
   }];
-  let arguments = (ins Ingot_Tensor:$input, I64Attr:$axis, I64Attr:$count, UnitAttr:$least);
-  let results = (outs Ingot_Tensor:$values, StaticShapeTensorOf<[I16, I32, I64]>:$indices);
-  let assemblyFormat = "$input `axis` $axis `count` $count (`least` $least^)?" # signature;
+  let arguments = (ins Ingot_Tensor:$input, I64Attr:$axis, Ingot_Extent:$count, UnitAttr:$least);
+  let results = (outs Ingot_Tensor:$values, ShapedTensorOf<[I16, I32, I64]>:$indices);
+  let assemblyFormat = "$input `axis` $axis `count` custom<OneExtent>($count) (`least` $least^)?" # signature;
 }
 
 def Ingot_LogSoftmaxOp : Ingot_AxisOp<"log_softmax"> {

@@ -20,8 +20,8 @@ def Ingot_Float64Op : Ingot_BinaryOp<"float64"> {
 
     It is computed with integers, so every target has it.
   }];
-  let arguments = (ins Ingot_Float64Kind:$kind, Variadic<StaticShapeTensorOf<[F32, I64]>>:$inputs);
-  let results = (outs StaticShapeTensorOf<[F32, I64]>:$result);
+  let arguments = (ins Ingot_Float64Kind:$kind, Variadic<ShapedTensorOf<[F32, I64]>>:$inputs);
+  let results = (outs ShapedTensorOf<[F32, I64]>:$result);
   let assemblyFormat = "$kind $inputs" # signature;
   let hasVerifier = 1;
   let extraClassDefinition = "";

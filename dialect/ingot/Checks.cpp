@@ -1,11 +1,9 @@
 #include "dialect/ingot/Checks.h"
 
-#include "mlir/Dialect/Traits.h"
-
 namespace ingot {
 
-LogicalResult expectShape(Operation *op, StringRef role, Value tensor, ArrayRef<int64_t> shape) {
-  if (!tensor || shapeOf(tensor) == shape)
+LogicalResult expectShape(Operation *op, StringRef role, Value tensor, ShapeRef shape) {
+  if (!tensor || agree(shapeOf(tensor), shape, op->getLoc()))
     return success();
   return op->emitOpError("needs ")
          << role << " of shape " << describe(shape) << ", not " << describe(shapeOf(tensor));
@@ -17,14 +15,14 @@ LogicalResult expectRank(Operation *op, StringRef role, Value tensor, int64_t ra
   return op->emitOpError("needs ") << role << " of rank " << rank << ", not " << rankOf(tensor);
 }
 
-LogicalResult expectPerAxis(Operation *op, StringRef name, ArrayRef<int64_t> entries) {
+LogicalResult expectPerAxis(Operation *op, StringRef name, ShapeRef entries) {
   int64_t rank = rankOf(op->getOperand(0));
   if (std::ssize(entries) == rank)
     return success();
   return op->emitOpError("needs an entry of '") << name << "' for each of " << rank << " axes";
 }
 
-FailureOr<Shapes> inferPadded(Operation *op, ArrayRef<int64_t> before, ArrayRef<int64_t> after) {
+FailureOr<Shapes> inferPadded(Operation *op, ShapeRef before, ShapeRef after) {
   if (failed(expectPerAxis(op, "before", before)) || failed(expectPerAxis(op, "after", after)))
     return failure();
   Shape shape(shapeOf(op->getOperand(0)));
@@ -58,11 +56,10 @@ bool isHybridWeights(Value weights) {
          llvm::all_of(Quantization(weights).zeros, [](int32_t zero) { return zero == 0; });
 }
 
-FailureOr<Shape> broadcastShapes(Operation *op, ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
-  Shape shape;
-  if (!OpTrait::util::getBroadcastedShape(a, b, shape))
-    return op->emitOpError("cannot broadcast ") << describe(a) << " with " << describe(b);
-  return shape;
+FailureOr<Shape> broadcastShapes(Operation *op, ShapeRef a, ShapeRef b) {
+  if (std::optional<Shape> shape = broadcastShape(a, b, op->getLoc()))
+    return *shape;
+  return op->emitOpError("cannot broadcast ") << describe(a) << " with " << describe(b);
 }
 
 FailureOr<Shapes> inferBroadcast(Operation *op) {
@@ -73,7 +70,7 @@ FailureOr<Shapes> inferBroadcast(Operation *op) {
   return Shapes{*shape};
 }
 
-FailureOr<Shapes> inferWindows(Operation *op, Value image, const Window &window, int64_t channels) {
+FailureOr<Shapes> inferWindows(Operation *op, Value image, const Window &window, Extent channels) {
   size_t count = rankOf(image) - 2;
   if (window.size.size() != count || window.strides.size() != count ||
       window.dilations.size() != count || window.padding.size() != 2 * count)
@@ -82,12 +79,13 @@ FailureOr<Shapes> inferWindows(Operation *op, Value image, const Window &window,
            << " for padding";
   Shape shape = joined(shapeOf(image).drop_back(), channels), whole(shapeOf(image));
   for (size_t i : llvm::seq(count)) {
-    int64_t padded = whole[1 + i] += window.padding[2 * i] + window.padding[2 * i + 1];
+    Extent padded = whole[1 + i] += window.padding[2 * i] + window.padding[2 * i + 1];
     int64_t span = (window.size[i] - 1) * window.dilations[i] + 1;
-    if (window.size[i] < 1 || span > padded)
+    if (window.size[i] < 1 ||
+        !needs(op, padded >= span, "a window of " + Twine(span) + " to fit in " + padded.text()))
       return op->emitOpError("cannot fit a window that spans ")
              << span << " in a padded extent of " << padded;
-    shape[1 + i] = (padded - span) / window.strides[i] + 1;
+    shape[1 + i] = floorDiv(padded - span, window.strides[i]) + 1;
   }
   if (failed(verifyLimits(whole, [&] { return op->emitOpError("pads its input until it "); })))
     return failure();

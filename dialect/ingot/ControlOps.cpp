@@ -3,7 +3,12 @@
 namespace ingot {
 
 static LogicalResult expectTypes(Operation *op, StringRef role, TypeRange found, TypeRange types) {
-  if (llvm::equal(found, types))
+  auto areAlike = [&](Type a, Type b) {
+    auto x = dyn_cast<RankedTensorType>(a), y = dyn_cast<RankedTensorType>(b);
+    return x && y && x.getElementType() == y.getElementType() &&
+           agree(shapeOf(x), shapeOf(y), op->getLoc());
+  };
+  if (llvm::equal(found, types, areAlike))
     return success();
   return op->emitOpError("needs ") << role << " of types (" << types << "), not (" << found << ")";
 }
@@ -43,9 +48,9 @@ FailureOr<Shapes> ScanOp::inferShapes() {
   for (MutableArrayRef<Type> types : {MutableArrayRef(takes), MutableArrayRef(gives)}) {
     for (Type &type : types.drop_front(getCarried())) {
       auto sequence = cast<RankedTensorType>(type);
-      if (sequence.getRank() == 0 || sequence.getDimSize(0) != getStepsAttr().getInt())
+      if (sequence.getRank() == 0 || !agree(shapeOf(sequence)[0], getSteps(), getLoc()))
         return emitOpError("needs sequences of ") << getSteps() << " entries, not " << type;
-      type = sequence.clone(sequence.getShape().drop_front());
+      type = tensorType(shapeOf(sequence).drop_front(), sequence.getElementType());
     }
   }
   if (failed(expectTypes(*this, "carried results", ArrayRef(gives).take_front(getCarried()),

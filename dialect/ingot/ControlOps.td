@@ -42,9 +42,9 @@ def Ingot_ScanOp : Ingot_ControlOp<"scan"> {
     values, then the new sequences.
   }];
   let arguments = (ins Variadic<Ingot_Tensor>:$inputs,
-                       ConfinedAttr<I64Attr, [IntPositive]>:$steps, I64Attr:$carried);
+                       ExtentAttr<1, "a positive extent">:$steps, I64Attr:$carried);
   let regions = (region SizedRegion<1>:$region);
-  let assemblyFormat = "`(` $inputs `)` `steps` $steps `carried` $carried" # signature # " $region";
+  let assemblyFormat = "`(` $inputs `)` `steps` custom<OneExtent>($steps) `carried` $carried" # signature # " $region";
 }
 
 def Ingot_RequireOp : Ingot_Op<"require", [AllElementTypesMatch<["input", "result"]>]> {
@@ -53,7 +53,7 @@ def Ingot_RequireOp : Ingot_Op<"require", [AllElementTypesMatch<["input", "resul
     Otherwise the run fails with `INGOT_BAD_VALUE`. Importers put it where a format's own engine
     ends the run with an error. The condition may have any shape.
   }];
-  let arguments = (ins Ingot_Tensor:$input, StaticShapeTensorOf<[I1]>:$condition);
+  let arguments = (ins Ingot_Tensor:$input, ShapedTensorOf<[I1]>:$condition);
   let results = (outs Ingot_Tensor:$result);
   let assemblyFormat = "$input `if` $condition" # signature;
 }

@@ -5,15 +5,15 @@ namespace ingot {
 /// The shape of the input's slices at `indices`, which name positions from `axis` on.
 static FailureOr<Shape> shapeOfSlices(Operation *op, Value input, Value indices, uint64_t axis,
                                       uint64_t batchRank) {
-  ArrayRef<int64_t> whole = shapeOf(input), positions = shapeOf(indices);
+  ShapeRef whole = shapeOf(input), positions = shapeOf(indices);
   if (positions.empty() || axis > whole.size() || positions.back() < 1 ||
       axis + positions.back() > whole.size())
     return op->emitOpError("cannot index ")
            << describe(whole) << " from axis " << axis << " with " << describe(positions);
   if (batchRank > axis || batchRank >= positions.size() ||
-      whole.take_front(batchRank) != positions.take_front(batchRank))
+      !agree(whole.take_front(batchRank), positions.take_front(batchRank), op->getLoc()))
     return op->emitOpError("needs ") << batchRank << " equal axes before those that it indexes";
-  if (product(whole.slice(axis, positions.back())) == 0 && product(positions) > 0)
+  if (product(whole.slice(axis, positions.back())) == 0 && surely(product(positions) > 0))
     return op->emitOpError("cannot index an empty axis of ") << describe(whole);
   return joined(joined(whole.take_front(axis), positions.drop_back().drop_front(batchRank)),
                 whole.drop_front(axis + positions.back()));
@@ -34,8 +34,11 @@ FailureOr<Shapes> ScatterOp::inferShapes() {
   return Shapes{Shape(shapeOf(getInput()))};
 }
 
-static LogicalResult expectBlock(Operation *op, Value input, Value begin, ArrayRef<int64_t> sizes) {
-  if (sizes.empty() || !llvm::all_of_zip(sizes, shapeOf(input), std::less_equal<>()))
+static LogicalResult expectBlock(Operation *op, Value input, Value begin, ShapeRef sizes) {
+  auto fits = [&](Extent size, Extent extent) {
+    return needs(op, size <= extent, "a block of " + size.text() + " to fit in " + extent.text());
+  };
+  if (sizes.empty() || !llvm::all_of_zip(sizes, shapeOf(input), fits))
     return op->emitOpError("cannot fit a block of ")
            << describe(sizes) << " in " << describe(shapeOf(input));
   return expectShape(op, "'begin'", begin, rankOf(input));
@@ -57,9 +60,7 @@ FailureOr<Shapes> OneHotOp::inferShapes() {
   if (failed(expectRank(*this, "'on'", getOn(), 0)) ||
       failed(expectRank(*this, "'off'", getOff(), 0)))
     return failure();
-  if (getDepth() > INT32_MAX)
-    return emitOpError("cannot have a depth of ") << getDepthAttr().getInt();
-  return Shapes{joined(shapeOf(getIndices()), getDepthAttr().getInt())};
+  return Shapes{joined(shapeOf(getIndices()), getDepth())};
 }
 
 FailureOr<Shapes> PadWithOp::inferShapes() {
@@ -70,7 +71,9 @@ FailureOr<Shapes> PadWithOp::inferShapes() {
 
 FailureOr<Shapes> MirrorPadOp::inferShapes() {
   for (auto [extent, before, after] : llvm::zip(shapeOf(getInput()), getBefore(), getAfter()))
-    if (int64_t widest = std::max(before, after); widest > 0 && widest + !getRepeatEdge() > extent)
+    if (Extent widest = greater(before, after);
+        widest && !needs(*this, widest + !getRepeatEdge() <= extent,
+                         "to mirror " + widest.text() + " elements of an axis of " + extent.text()))
       return emitOpError("cannot mirror ") << widest << " elements of an axis of " << extent;
   return inferPadded(*this, getBefore(), getAfter());
 }
@@ -78,11 +81,12 @@ FailureOr<Shapes> MirrorPadOp::inferShapes() {
 FailureOr<Shapes> ResizeOp::inferShapes() {
   if (failed(expectRank(*this, "an input", getInput(), 4)))
     return failure();
-  ArrayRef<int64_t> shape = shapeOf(getInput());
-  if (getSize().size() != 2 || shape[1] * shape[2] == 0)
+  ShapeRef shape = shapeOf(getInput());
+  if (getSize().size() != 2 || !needs(*this, shape[1] * shape[2] > 0, "an image that is not empty"))
     return emitOpError("cannot resize ") << describe(shape) << " to " << describe(getSize());
   // Each row and each column has an entry in a table.
-  if (constexpr int64_t longest = 1 << 22; *llvm::max_element(getSize()) > longest)
+  if (constexpr int64_t longest = 1 << 22;
+      !needs(*this, greater(getSize()[0], getSize()[1]) <= longest, "a smaller size"))
     return emitOpError("needs a size of at most ") << longest << ", not " << describe(getSize());
   if (getInterpolation() == Interpolation::Bilinear) {
     if (getAlignCorners() && getHalfPixel())

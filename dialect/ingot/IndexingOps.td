@@ -1,6 +1,6 @@
 // Operators that choose elements by index, or add a border.
 
-def Ingot_Indices : StaticShapeTensorOf<[I16, I32, I64]>;
+def Ingot_Indices : ShapedTensorOf<[I16, I32, I64]>;
 
 class Ingot_IndexingOp<string mnemonic, list<string> sameElements>
     : Ingot_Op<mnemonic, [AllElementTypesMatch<!listconcat(sameElements, ["result"])>]> {
@@ -38,8 +38,8 @@ def Ingot_DynamicSliceOp : Ingot_IndexingOp<"dynamic_slice", ["input"]> {
     `result[i] = input[begin + i]`, and the result's shape is `sizes`. A block that reaches outside
     the input fails the run.
   }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Indices:$begin, Ingot_Naturals:$sizes);
-  let assemblyFormat = "$input `begin` $begin `sizes` $sizes" # signature;
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Indices:$begin, Ingot_Extents:$sizes);
+  let assemblyFormat = "$input `begin` $begin `sizes` custom<Extents>($sizes)" # signature;
 }
 
 def Ingot_UpdateSliceOp : Ingot_IndexingOp<"update_slice", ["input", "update"]> {
@@ -57,16 +57,16 @@ def Ingot_OneHotOp : Ingot_IndexingOp<"one_hot", ["on", "off"]> {
   let description = [{
     `result[n, i]` is `on` where `indices[n] = i`, and `off` elsewhere. Both have rank 0.
   }];
-  let arguments = (ins Ingot_Indices:$indices, Ingot_Tensor:$on, Ingot_Tensor:$off, I64Attr:$depth);
-  let assemblyFormat = "$indices `,` $on `,` $off `depth` $depth" # signature;
+  let arguments = (ins Ingot_Indices:$indices, Ingot_Tensor:$on, Ingot_Tensor:$off, Ingot_Extent:$depth);
+  let assemblyFormat = "$indices `,` $on `,` $off `depth` custom<OneExtent>($depth)" # signature;
 }
 
 def Ingot_PadWithOp : Ingot_IndexingOp<"pad_with", ["input", "value"]> {
   let summary = "Surrounds a tensor with a value";
   let description = [{ The value has rank 0. }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Tensor:$value, Ingot_Naturals:$before,
-                       Ingot_Naturals:$after);
-  let assemblyFormat = "$input `,` $value `before` $before `after` $after" # signature;
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Tensor:$value, Ingot_Extents:$before,
+                       Ingot_Extents:$after);
+  let assemblyFormat = "$input `,` $value `before` custom<Extents>($before) `after` custom<Extents>($after)" # signature;
 }
 
 def Ingot_MirrorPadOp : Ingot_IndexingOp<"mirror_pad", ["input"]> {
@@ -75,9 +75,9 @@ def Ingot_MirrorPadOp : Ingot_IndexingOp<"mirror_pad", ["input"]> {
     Two elements before `a b c` are `c b`, or with `repeat_edge`, `b a`. A border is at most one
     image wide.
   }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Naturals:$before, Ingot_Naturals:$after,
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Extents:$before, Ingot_Extents:$after,
                        UnitAttr:$repeat_edge);
-  let assemblyFormat = "$input `before` $before `after` $after" # signature;
+  let assemblyFormat = "$input `before` custom<Extents>($before) `after` custom<Extents>($after)" # signature;
 }
 
 def Ingot_Interpolation : Ingot_Enum<"Interpolation", "nearest or bilinear",
@@ -93,6 +93,6 @@ def Ingot_ResizeOp : Ingot_IndexingOp<"resize", ["input"]> {
     in units of 1/1024 for `i8` and `i16`.
   }];
   let arguments = (ins Ingot_Tensor:$input, Ingot_Interpolation:$interpolation,
-                       Ingot_Positives:$size, UnitAttr:$align_corners, UnitAttr:$half_pixel);
-  let assemblyFormat = "$interpolation $input `to` $size" # signature;
+                       Ingot_PositiveExtents:$size, UnitAttr:$align_corners, UnitAttr:$half_pixel);
+  let assemblyFormat = "$interpolation $input `to` custom<Extents>($size)" # signature;
 }

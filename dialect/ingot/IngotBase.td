@@ -1,6 +1,7 @@
 #ifndef INGOT_BASE
 #define INGOT_BASE
 
+include "dialect/support/Shape.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
@@ -11,7 +12,7 @@ def Ingot_Dialect : Dialect {
   let summary = "Operators as users know them";
   let description = [{
     Every importer writes this dialect, and `ingot-compile` reads it as text. It mirrors no file
-    format: shapes are static, axes are never negative, padding is explicit, and what a format
+    format: ranks are static, axes are never negative, padding is explicit, and what a format
     spells as an operand but fixes at compile time is an attribute. Where formats disagree about a
     result, an attribute says which is meant. No operator has side effects.
 
@@ -19,6 +20,10 @@ def Ingot_Dialect : Dialect {
     `i8`, `u8`, `i16` or `i32`. Arithmetic on `f16` is done in `f32`, and its results are rounded only
     by a `cast` to `f16` and where they leave the model or a region. Only weights may have a scale for
     each channel. A tensor has at most 8 axes and fewer than 2^31 elements.
+
+    An extent may be *open*: a formula of dimensions that a run is told or finds out. Such a type
+    spells out its shape, as in `tensor<?x?x3xf32, "batch, 2 * n, 3">`, and an attribute puts the
+    formula in quotes. What an operator needs of open extents is checked before it runs.
 
     A model is a function `@main`. Each argument and result has an `ingot.name`, or an `ingot.state`
     if it is kept between runs. States come last, in one order on both sides. A state starts as its
@@ -48,8 +53,8 @@ class Ingot_Op<string mnemonic, list<Trait> traits = []>
 def Ingot_Element : Type<CPred<"::ingot::isElementType($_self)">,
                          "float, integer or per-tensor quantised">;
 def Ingot_PerChannel : Type<CPred<"::ingot::isPerChannelType($_self)">, "per-channel quantised">;
-def Ingot_Tensor : StaticShapeTensorOf<[Ingot_Element]>;
-def Ingot_Weights : StaticShapeTensorOf<[Ingot_Element, Ingot_PerChannel]>;
+def Ingot_Tensor : ShapedTensorOf<[Ingot_Element]>;
+def Ingot_Weights : ShapedTensorOf<[Ingot_Element, Ingot_PerChannel]>;
 
 // The bounds keep arithmetic on shapes from overflowing.
 class Ingot_Integers<string least, string text> : ConfinedAttr<DenseI64ArrayAttr, [AttrConstraint<
@@ -59,6 +64,9 @@ class Ingot_Integers<string least, string text> : ConfinedAttr<DenseI64ArrayAttr
 def Ingot_Signed : Ingot_Integers<"INT32_MIN", "">;
 def Ingot_Naturals : Ingot_Integers<"0", "non-negative ">;
 def Ingot_Positives : Ingot_Integers<"1", "positive ">;
+def Ingot_Extents : ExtentsAttr<0, "non-negative ">;
+def Ingot_PositiveExtents : ExtentsAttr<1, "positive ">;
+def Ingot_Extent : ExtentAttr<0, "an extent">;
 
 class Ingot_CamelCase<string name> {
   defvar letters = "abcdefghijklmnopqrstuvwxyz";

@@ -76,7 +76,7 @@ def Ingot_CompareOp : Ingot_BinaryOp<"compare"> {
 def Ingot_SelectOp : Ingot_Op<"select", [AllElementTypesMatch<["chosen", "other", "result"]>]> {
   let summary = "`chosen` where the condition holds, and `other` elsewhere";
   let description = [{ The three operands broadcast as in NumPy. }];
-  let arguments = (ins StaticShapeTensorOf<[I1]>:$condition, Ingot_Tensor:$chosen,
+  let arguments = (ins ShapedTensorOf<[I1]>:$condition, Ingot_Tensor:$chosen,
                        Ingot_Tensor:$other);
   let results = (outs Ingot_Tensor:$result);
   let assemblyFormat = "$condition `,` $chosen `,` $other" # signature;

@@ -15,7 +15,7 @@ LogicalResult ConstantOp::verify() {
 FailureOr<Shapes> ReshapeOp::inferShapes() {
   if (failed(verifyLimits(getShape(), [&] { return emitOpError("gives a result that "); })))
     return failure();
-  if (product(getShape()) != product(shapeOf(getInput())))
+  if (!agree(product(getShape()), product(shapeOf(getInput())), getLoc()))
     return emitOpError("cannot reshape ")
            << describe(shapeOf(getInput())) << " to " << describe(getShape());
   return Shapes{Shape(getShape())};
@@ -38,7 +38,7 @@ FailureOr<Shapes> TransposeOp::inferShapes() {
   if (!std::ranges::is_permutation(getOrder(), axes))
     return emitOpError("needs an order that names each axis once, not ") << describe(getOrder());
   auto extent = [&](int64_t axis) { return shapeOf(getInput())[axis]; };
-  return Shapes{llvm::map_to_vector<6>(getOrder(), extent)};
+  return Shapes{Shape(llvm::map_to_vector(getOrder(), extent))};
 }
 
 OpFoldResult TransposeOp::fold(FoldAdaptor) {
@@ -52,8 +52,12 @@ FailureOr<Shapes> SliceOp::inferShapes() {
     return failure();
   for (auto [axis, extent, first, size, step] :
        llvm::enumerate(shapeOf(getInput()), getBegin(), getSizes(), getSteps())) {
-    int64_t last = first + (size - 1) * step;
-    if (size > 0 && (first >= extent || last < 0 || last >= extent))
+    Extent last = first + (size - 1) * step;
+    auto holds = [&, count = size](Claim claim) {
+      return surely(claim) || needs(*this, claim.slack * indicator(count > 0) >= 0,
+                                    "a slice that lies inside its input");
+    };
+    if (!holds((step < 0 ? last : first) >= 0) || !holds((step < 0 ? first : last) < extent))
       return emitOpError("reads outside axis ") << axis << " of " << describe(shapeOf(getInput()));
   }
   return Shapes{Shape(getSizes())};
@@ -87,7 +91,7 @@ FailureOr<Shapes> ConcatOp::inferShapes() {
   if (getParts().empty() || getAxis() >= shapeOf(getParts().front()).size())
     return emitOpError("needs parts that have axis ") << getAxisAttr().getInt();
   Shape shape(shapeOf(getParts().front()));
-  int64_t total = 0;
+  Extent total = 0;
   for (Value part : getParts()) {
     if (shapeOf(part).size() == shape.size())
       total += shape[getAxis()] = shapeOf(part)[getAxis()];

@@ -20,8 +20,8 @@ class Ingot_MovementOp<string mnemonic> : Ingot_Op<mnemonic, [SameOperandsAndRes
 def Ingot_ReshapeOp : Ingot_MovementOp<"reshape"> {
   let summary = "The same elements in row-major order, under another shape";
   let description = [{ The number of elements does not change. }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Naturals:$shape);
-  let assemblyFormat = "$input `to` $shape" # signature;
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Extents:$shape);
+  let assemblyFormat = "$input `to` custom<Extents>($shape)" # signature;
 }
 
 def Ingot_TransposeOp : Ingot_MovementOp<"transpose"> {
@@ -37,16 +37,16 @@ def Ingot_SliceOp : Ingot_MovementOp<"slice"> {
     `result[i] = input[begin + i * steps]`, and the result's shape is `sizes`. A step may be
     negative. Every index lies inside the input.
   }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Naturals:$begin, Ingot_Naturals:$sizes,
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Extents:$begin, Ingot_Extents:$sizes,
                        Ingot_Signed:$steps);
-  let assemblyFormat = "$input `begin` $begin `sizes` $sizes `steps` $steps" # signature;
+  let assemblyFormat = "$input `begin` custom<Extents>($begin) `sizes` custom<Extents>($sizes) `steps` $steps" # signature;
 }
 
 def Ingot_PadOp : Ingot_MovementOp<"pad"> {
   let summary = "Surrounds a tensor with zeros";
   let description = [{ A quantised tensor is padded with its zero point. }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Naturals:$before, Ingot_Naturals:$after);
-  let assemblyFormat = "$input `before` $before `after` $after" # signature;
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Extents:$before, Ingot_Extents:$after);
+  let assemblyFormat = "$input `before` custom<Extents>($before) `after` custom<Extents>($after)" # signature;
 }
 
 def Ingot_TileOp : Ingot_MovementOp<"tile"> {
@@ -62,8 +62,8 @@ def Ingot_TileOp : Ingot_MovementOp<"tile"> {
     }
     ```
   }];
-  let arguments = (ins Ingot_Tensor:$input, Ingot_Naturals:$multiples);
-  let assemblyFormat = "$input `multiples` $multiples" # signature;
+  let arguments = (ins Ingot_Tensor:$input, Ingot_Extents:$multiples);
+  let assemblyFormat = "$input `multiples` custom<Extents>($multiples)" # signature;
 }
 
 def Ingot_ConcatOp : Ingot_Op<"concat"> {

@@ -48,7 +48,7 @@ template <typename Op>
 static FailureOr<Shapes> inferConvolution(Op op, int64_t channels, int64_t rank = 4) {
   if (failed(expectRanks(op, channels, rank)))
     return failure();
-  ArrayRef<int64_t> weights = shapeOf(op.getWeights());
+  ShapeRef weights = shapeOf(op.getWeights());
   Window window{Shape(weights.slice(1, rank - 2)), Shape(op.getStrides()), Shape(op.getDilations()),
                 Shape(op.getPadding())};
   return inferWindows(op, op.getInput(), window, weights[channels]);
@@ -65,7 +65,7 @@ static bool divides(int64_t part, int64_t whole) { return part > 0 && whole % pa
 
 template <typename Op>
 static LogicalResult verifyGrouped(Op op) {
-  ArrayRef<int64_t> weights = shapeOf(op.getWeights());
+  ShapeRef weights = shapeOf(op.getWeights());
   int64_t channels = shapeOf(op.getInput()).back();
   if (!divides(weights.back(), channels) || !divides(channels / weights.back(), weights[0]))
     return op.emitOpError("cannot split ")
@@ -88,7 +88,7 @@ FailureOr<Shapes> TransposeConv2DOp::inferShapes() {
 }
 
 LogicalResult TransposeConv2DOp::verify() {
-  ArrayRef<int64_t> input = shapeOf(getInput()), weights = shapeOf(getWeights());
+  ShapeRef input = shapeOf(getInput()), weights = shapeOf(getWeights());
   if (weights[3] != input[3] || product(weights) == 0)
     return emitOpError("needs weights for ") << input[3] << " channels, not " << describe(weights);
   // Windows and the result are rounded up to whole strides.
@@ -106,7 +106,7 @@ LogicalResult TransposeConv2DOp::verify() {
 FailureOr<Shapes> DepthwiseConv2DOp::inferShapes() { return inferConvolution(*this, 3); }
 
 LogicalResult DepthwiseConv2DOp::verify() {
-  ArrayRef<int64_t> weights = shapeOf(getWeights());
+  ShapeRef weights = shapeOf(getWeights());
   int64_t channels = shapeOf(getInput())[3];
   if (weights[0] != 1 || !divides(channels, weights[3]))
     return emitOpError("needs weights of shape [1, height, width, a multiple of ")
@@ -117,8 +117,8 @@ LogicalResult DepthwiseConv2DOp::verify() {
 FailureOr<Shapes> FullyConnectedOp::inferShapes() {
   if (failed(expectRank(*this, "weights", getWeights(), 2)))
     return failure();
-  ArrayRef<int64_t> input = shapeOf(getInput()), weights = shapeOf(getWeights());
-  if (input.empty() || input.back() != weights[1])
+  ShapeRef input = shapeOf(getInput()), weights = shapeOf(getWeights());
+  if (input.empty() || !agree(input.back(), weights[1], getLoc()))
     return emitOpError("needs an input whose last extent is ")
            << weights[1] << ", not one of shape " << describe(input);
   if (failed(expectShape(*this, "a bias", getBias(), weights[0])))
@@ -141,7 +141,7 @@ static FailureOr<Shape> matrixShape(Operation *op, Value operand, MatrixForm for
     return op->emitOpError("needs operands of rank 2 or more, or 3 with channels last");
   if (channelsLast)
     std::rotate(shape.end() - 3, shape.end() - 1, shape.end());
-  int64_t &rows = shape.end()[-2], &columns = shape.back();
+  Extent &rows = shape.end()[-2], &columns = shape.back();
   if (form == MatrixForm::Transposed)
     std::swap(rows, columns);
   if (form == MatrixForm::Adjugate &&
@@ -158,10 +158,10 @@ FailureOr<Shapes> BatchMatMulOp::inferShapes() {
   FailureOr<Shape> rhs = matrixShape(*this, getRhs(), getRhsForm(), getRhsChannelsLast());
   if (failed(rhs))
     return failure();
-  if (lhs->back() != rhs->end()[-2])
+  if (!agree(lhs->back(), rhs->end()[-2], getLoc()))
     return emitOpError("cannot multiply ") << describe(*lhs) << " by " << describe(*rhs);
   FailureOr<Shape> batch =
-      broadcastShapes(*this, ArrayRef(*lhs).drop_back(2), ArrayRef(*rhs).drop_back(2));
+      broadcastShapes(*this, ShapeRef(*lhs).drop_back(2), ShapeRef(*rhs).drop_back(2));
   if (failed(batch))
     return failure();
   Shape shape = joined(*batch, {lhs->end()[-2], rhs->back()});

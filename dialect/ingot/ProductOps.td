@@ -10,10 +10,10 @@ class Ingot_ProductOp<string mnemonic> : Ingot_Op<mnemonic> {
 class Ingot_ConvolutionOp<string mnemonic> : Ingot_ProductOp<mnemonic> {
   let arguments = (ins Ingot_Tensor:$input, Ingot_Weights:$weights, Optional<Ingot_Tensor>:$bias,
                        Ingot_Positives:$strides, Ingot_Positives:$dilations,
-                       Ingot_Naturals:$padding, Ingot_NoActivation:$activation,
+                       Ingot_Extents:$padding, Ingot_NoActivation:$activation,
                        Ingot_RoundTwice:$rounding, Ingot_Symmetric:$input_quantization);
   let assemblyFormat = weighted # [{
-    `strides` $strides `dilations` $dilations `padding` $padding (`activation` $activation^)?
+    `strides` $strides `dilations` $dilations `padding` custom<Extents>($padding) (`activation` $activation^)?
   }] # rounded # " (`input_quantization` $input_quantization^)?" # signature;
 }
 
@@ -51,11 +51,11 @@ def Ingot_TransposeConv2DOp : Ingot_ProductOp<"transpose_conv2d"> {
     rounding are as in `ingot.conv2d`, without groups.
   }];
   let arguments = (ins Ingot_Tensor:$input, Ingot_Weights:$weights, Optional<Ingot_Tensor>:$bias,
-                       Ingot_Positives:$strides, Ingot_Naturals:$offsets, Ingot_Positives:$size,
+                       Ingot_Positives:$strides, Ingot_Naturals:$offsets, Ingot_PositiveExtents:$size,
                        Ingot_NoActivation:$activation, Ingot_RoundTwice:$rounding,
                        Ingot_Symmetric:$input_quantization);
   let assemblyFormat = weighted # [{
-    `strides` $strides `offsets` $offsets `size` $size (`activation` $activation^)?
+    `strides` $strides `offsets` $offsets `size` custom<Extents>($size) (`activation` $activation^)?
   }] # rounded # " (`input_quantization` $input_quantization^)?" # signature;
 }
 

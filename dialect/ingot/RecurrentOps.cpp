@@ -18,7 +18,7 @@ public:
   Checker &each(ArrayRef<Value> tensors, function_ref<bool(Value)> test, const Twine &need) {
     return that(llvm::all_of(tensors, [&](Value v) { return !v || test(v); }), need);
   }
-  Checker &shape(StringRef role, ArrayRef<Value> tensors, ArrayRef<int64_t> shape) {
+  Checker &shape(StringRef role, ArrayRef<Value> tensors, ShapeRef shape) {
     for (Value tensor : tensors)
       status = failed(status) ? status : expectShape(op, role, tensor, shape);
     return *this;
@@ -29,10 +29,11 @@ public:
   }
   /// Checks an input of `[batch, width]` or `[steps, batch, width]`, and its auxiliary one.
   Checker &sequence(Value input, Value auxiliary) {
-    return that(rankOf(input) == 2 || (rankOf(input) == 3 && shapeOf(input)[0] > 0),
+    return that(rankOf(input) == 2 || (rankOf(input) == 3 && shapeOf(input)[0] != 0),
                 "an input of shape [batch, width] or [steps, batch, width], with at least one step")
-        .that(!auxiliary || (rankOf(auxiliary) == rankOf(input) && rankOf(input) > 0 &&
-                             shapeOf(auxiliary).drop_back() == shapeOf(input).drop_back()),
+        .that(!auxiliary ||
+                  (rankOf(auxiliary) == rankOf(input) && rankOf(input) > 0 &&
+                   agree(shapeOf(auxiliary).drop_back(), shapeOf(input).drop_back(), op->getLoc())),
               "an auxiliary input with the input's steps and batch");
   }
 
@@ -50,7 +51,7 @@ SmallVector<Value> all(Ranges... ranges) {
   return values;
 }
 
-int64_t widthOf(Value tensor) { return tensor ? shapeOf(tensor).back() : 0; }
+int64_t widthOf(Value tensor) { return tensor ? shapeOf(tensor).back() : Extent(0); }
 
 bool isInt8(Value tensor) { return isQuantized(tensor) && storageOf(tensor).isSignlessInteger(8); }
 bool isInt32(Value tensor) { return storageOf(tensor).isInteger(32); }
@@ -109,7 +110,8 @@ FailureOr<Shapes> LstmOp::inferShapes() {
       .rank("a cell state", getCellState(), 2);
   if (failed(check))
     return failure();
-  int64_t batch = shapeOf(getInput()).end()[-2], cells = widthOf(getCellState());
+  Extent batch = shapeOf(getInput()).end()[-2];
+  int64_t cells = widthOf(getCellState());
   int64_t outputs = getProjection() ? widthOf(getOutputState()) : cells;
   check.that(cells > 0, "at least one cell")
       .shape("an output state", {getOutputState()}, {batch, outputs})
@@ -130,8 +132,8 @@ LogicalResult LstmOp::verify() {
   check
       .that(getCellClip().convertToFloat() >= 0 && getProjectionClip().convertToFloat() >= 0,
             "clips that are not negative")
-      .that(getNextOutputState().getType() == getOutputState().getType() &&
-                getNextCellState().getType() == getCellState().getType(),
+      .that(elementOf(getNextOutputState()) == elementOf(getOutputState()) &&
+                elementOf(getNextCellState()) == elementOf(getCellState()),
             "states that keep their types");
   if (failed(check))
     return failure();
@@ -181,7 +183,8 @@ FailureOr<Shapes> RnnOp::inferShapes() {
       .rank("a state", getState(), 2);
   if (failed(check))
     return failure();
-  int64_t batch = shapeOf(getInput()).end()[-2], units = widthOf(getState());
+  Extent batch = shapeOf(getInput()).end()[-2];
+  int64_t units = widthOf(getState());
   check.shape("a state", {getState()}, {batch, units})
       .shape("weights", {getWeights()}, {units, widthOf(getInput())})
       .shape("auxiliary weights", {getAuxiliaryWeights()}, {units, widthOf(getAuxiliary())})
@@ -201,7 +204,8 @@ FailureOr<Shapes> SvdfOp::inferShapes() {
   Checker check(*this);
   if (failed(check.rank("an input", getInput(), 2).rank("time weights", getTimes(), 2)))
     return failure();
-  int64_t batch = shapeOf(getInput())[0], filters = shapeOf(getTimes())[0];
+  Extent batch = shapeOf(getInput())[0];
+  int64_t filters = shapeOf(getTimes())[0];
   int64_t memory = widthOf(getTimes()), rank = getRankAttr().getInt();
   check.that(filters % rank == 0 && memory > 0, "a memory, and a rank that divides its filters")
       .shape("feature weights", {getFeatures()}, {filters, widthOf(getInput())})

@@ -3,12 +3,12 @@
 namespace ingot {
 
 /// Sums of stored values, and their distances from a zero point, must fit 32 bits.
-static LogicalResult verifySumFits(Operation *op, int64_t count) {
+static LogicalResult verifySumFits(Operation *op, Extent count) {
   Value input = op->getOperand(0);
   if (isFloat(input))
     return success();
   int64_t most = INT32_MAX >> storageOf(input).getIntOrFloatBitWidth();
-  if (count > most)
+  if (!needs(op, count <= most, "to average at most " + Twine(most) + " quantised values"))
     return op->emitOpError("can average at most ") << most << " quantised values, not " << count;
   return success();
 }
@@ -24,7 +24,8 @@ static FailureOr<Shapes> inferPool(Op op) {
 template <typename Op>
 static LogicalResult verifyPool(Op op) {
   for (auto [i, padding] : llvm::enumerate(op.getPadding()))
-    if (padding >= op.getWindow()[i / 2] || shapeOf(op.getInput())[1 + i / 2] == 0)
+    if (!needs(op, padding < op.getWindow()[i / 2], "less padding than its window") ||
+        !needs(op, shapeOf(op.getInput())[1 + i / 2] > 0, "an input that is not empty"))
       return op.emitOpError("needs an element of the input in every window");
   return success(succeeded(expectClamping(op, op.getActivation())) &&
                  succeeded(expectReal(op, 16)));
@@ -56,10 +57,10 @@ FailureOr<Shapes> inferReduction(Operation *op, ArrayRef<int64_t> all) {
 FailureOr<Shapes> MeanOp::inferShapes() { return inferReduction(*this, getAxes()); }
 
 LogicalResult MeanOp::verify() {
-  int64_t count = 1;
+  Extent count = 1;
   for (int64_t axis : getAxes())
     count *= shapeOf(getInput())[axis];
-  if (count == 0)
+  if (count == 0 || (!isFloat(getInput()) && !needs(*this, count > 0, "an element to average")))
     return emitOpError("needs an element to average");
   return failed(expectReal(*this, 16)) ? failure() : verifySumFits(*this, count);
 }
@@ -77,7 +78,8 @@ LogicalResult SoftmaxOp::verify() {
     return success();
   if (isQuantized(getInput(), 16)) {
     Type expected = quantizedType(storageOf(getInput()), 0x1p-15, 0);
-    if (elementOf(getResult()) != expected || shapeOf(getInput()).back() > UINT16_MAX)
+    if (elementOf(getResult()) != expected ||
+        !needs(*this, shapeOf(getInput()).back() <= UINT16_MAX, "rows of at most 65535 elements"))
       return emitOpError("needs rows of at most 65535 elements and a result of ") << expected;
     return success();
   }

@@ -7,10 +7,10 @@ class Ingot_PoolOp<string mnemonic> : Ingot_Op<mnemonic, [SameOperandsAndResultE
     elements. The activation is one that clamps.
   }];
   let arguments = (ins Ingot_Tensor:$input, Ingot_Positives:$window, Ingot_Positives:$strides,
-                       Ingot_Naturals:$padding, Ingot_NoActivation:$activation);
+                       Ingot_Extents:$padding, Ingot_NoActivation:$activation);
   let results = (outs Ingot_Tensor:$result);
   let assemblyFormat = [{
-    $input `window` $window `strides` $strides `padding` $padding (`activation` $activation^)?
+    $input `window` $window `strides` $strides `padding` custom<Extents>($padding) (`activation` $activation^)?
   }] # signature;
   let hasVerifier = 1;
 }

@@ -5,7 +5,7 @@ namespace ingot {
 constexpr int64_t longestTransform = 1 << 24;
 
 FailureOr<Shapes> DftOp::inferShapes() {
-  ArrayRef<int64_t> input = shapeOf(getInput());
+  ShapeRef input = shapeOf(getInput());
   int64_t length = getLengthAttr().getInt(), bins = getBinsAttr().getInt();
   if (input.size() < 2 || input.back() > 2 || product(input.take_back(2)) == 0)
     return emitOpError("needs real or complex rows that are not empty, not ") << describe(input);
@@ -15,7 +15,7 @@ FailureOr<Shapes> DftOp::inferShapes() {
 }
 
 FailureOr<Shapes> Rfft2DOp::inferShapes() {
-  ArrayRef<int64_t> input = shapeOf(getInput()), lengths = getLengths();
+  ShapeRef input = shapeOf(getInput()), lengths = getLengths();
   if (input.size() < 2 || product(input.take_back(2)) == 0)
     return emitOpError("needs matrices that are not empty, not ") << describe(input);
   if (lengths.size() != 2 || *llvm::max_element(lengths) > longestTransform)
@@ -25,7 +25,7 @@ FailureOr<Shapes> Rfft2DOp::inferShapes() {
 }
 
 FailureOr<Shapes> DetectOp::inferShapes() {
-  ArrayRef<int64_t> scores = shapeOf(getClassScores());
+  ShapeRef scores = shapeOf(getClassScores());
   if (scores.size() != 2 || product(scores) == 0)
     return emitOpError("needs a score for each box and class, not ") << describe(scores);
   if (failed(expectShape(*this, "offsets", getOffsets(), {scores[0], 4})) ||

@@ -1,6 +1,6 @@
 // What comes before and after a network: spectra and detections.
 
-def Ingot_Reals : StaticShapeTensorOf<[F32]>;
+def Ingot_Reals : ShapedTensorOf<[F32]>;
 
 def Ingot_DftOp : Ingot_Op<"dft"> {
   let summary = "The discrete Fourier transform of real or complex rows";

@@ -85,12 +85,21 @@ Type unitVectorType(Type storage) {
   return quantizedType(storage, 1.0 / 128, rangeOf(storage).min + 128);
 }
 
-LogicalResult verifyLimits(ArrayRef<int64_t> shape, function_ref<InFlightDiagnostic()> emitError) {
+LogicalResult verifyLimits(ShapeRef shape, function_ref<InFlightDiagnostic()> emitError) {
   constexpr size_t mostAxes = 8;
   if (shape.size() > mostAxes)
     return emitError() << "has " << shape.size() << " axes, and the limit is " << mostAxes;
   int64_t count = 1;
-  for (int64_t extent : shape) {
+  for (Extent whole : shape) {
+    int64_t extent = whole.isOpen() ? 1 : whole.stored();
+    if (whole.isOpen() && maybe(whole < 0)) {
+      InFlightDiagnostic unused = emitError();
+      Location where = unused.getUnderlyingDiagnostic()->getLocation();
+      unused.abandon();
+      extent = assume(whole >= 0, where, "an extent of " + whole.text() + " not to be negative")
+                   ? 1
+                   : -1;
+    }
     if (extent < 0)
       return emitError() << "has a negative extent in its shape " << describe(shape);
     if (extent > INT32_MAX || (count *= std::max<int64_t>(extent, 1)) > INT32_MAX)
@@ -98,10 +107,6 @@ LogicalResult verifyLimits(ArrayRef<int64_t> shape, function_ref<InFlightDiagnos
                          << " elements";
   }
   return success();
-}
-
-std::string describe(ArrayRef<int64_t> shape) {
-  return llvm::formatv("[{0}]", llvm::make_range(shape.begin(), shape.end()));
 }
 
 } // namespace ingot

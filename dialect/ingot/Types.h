@@ -56,10 +56,8 @@ Type probabilityType(Type storage);
 Type logProbabilityType(Type storage);
 Type unitVectorType(Type storage);
 
-/// Checks the limits on rank and size, below which no arithmetic on shapes overflows.
-LogicalResult verifyLimits(ArrayRef<int64_t> shape, function_ref<InFlightDiagnostic()> emitError);
-
-/// For diagnostics: "[1, 2, 3]".
-std::string describe(ArrayRef<int64_t> shape);
+/// Checks the limits on rank and size, below which no arithmetic on shapes overflows. An open
+/// extent is assumed not to be negative.
+LogicalResult verifyLimits(ShapeRef shape, function_ref<InFlightDiagnostic()> emitError);
 
 } // namespace ingot

@@ -52,10 +52,22 @@ Expr Expr::constant(int64_t number) const {
   return makeConstant(*this, IntegerAttr::get(element, APInt(64, number).sextOrTrunc(width)));
 }
 
+Expr Expr::constant(Extent extent) const {
+  if (!extent.isOpen())
+    return constant(extent.stored());
+  Type element = isFloat() ? owner->getI32Type() : elementOf(ssa);
+  Expr scalar(*owner, kernel::ExtentOp::create(*owner, element, extent));
+  scalar = isFloat() ? toF32(scalar) : scalar;
+  return isa<VectorType>(type()) ? Expr(*owner, kernel::SplatOp::create(*owner, type(), scalar.ssa))
+                                 : scalar;
+}
+
 Expr Operand::like(const Operand &other) const {
   if (isExpr())
     return expr;
-  return real ? other.expr.constant(*real) : other.expr.constant(integer);
+  if (isExtent)
+    return other.expr.constant(integer);
+  return real ? other.expr.constant(*real) : other.expr.constant(integer.stored());
 }
 
 Expr operator+(Operand a, Operand b) { return binary<arith::AddIOp, arith::AddFOp>(a, b); }

@@ -22,6 +22,8 @@ public:
   /// A constant of this value's type.
   Expr constant(double number) const;
   Expr constant(int64_t number) const;
+  /// An open extent makes no constant, but the same value throughout a run.
+  Expr constant(Extent extent) const;
 
   /// Creates a folded op whose first operand is this value.
   template <typename Op, typename... Args>
@@ -39,6 +41,7 @@ class Operand {
 public:
   Operand(Expr expr) : expr(expr) {}
   Operand(std::integral auto number) : integer(number) {}
+  Operand(Extent extent) : integer(extent), isExtent(true) {}
   Operand(std::floating_point auto number) : real(number) {}
 
   bool isExpr() const { return static_cast<bool>(expr.value()); }
@@ -46,7 +49,8 @@ public:
 
 private:
   Expr expr;
-  int64_t integer = 0;
+  Extent integer;
+  bool isExtent = false;
   std::optional<double> real;
 };
 

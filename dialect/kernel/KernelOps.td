@@ -1,3 +1,4 @@
+include "dialect/support/Shape.td"
 include "mlir/IR/BuiltinAttributeInterfaces.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
@@ -88,6 +89,22 @@ def Kernel_DotOp : Kernel_ArithmeticOp<"dot"> {
   let hasVerifier = 1;
 }
 
+//===-- Open extents --===//
+
+def Kernel_ExtentOp : Kernel_Op<"extent", [Pure]> {
+  let summary = "The value of a formula of open dimensions; it may stand in the body of a primitive";
+  let arguments = (ins ExtentAttr<-2147483648, "an extent">:$value);
+  let results = (outs AnyTypeOf<[Index, I32, I64]>:$result);
+  let assemblyFormat = "custom<OneExtent>($value) attr-dict `:` type($result)";
+}
+
+def Kernel_SizeOp : Kernel_Op<"size", [Pure]> {
+  let summary = "An entry of the table of sizes, which is what a `kernel.extent` becomes";
+  let arguments = (ins MemRefRankOf<[I64], [1]>:$table, I64Attr:$slot);
+  let results = (outs AnyTypeOf<[Index, I32, I64]>:$result);
+  let assemblyFormat = "$table `[` $slot `]` attr-dict `:` type($table) `->` type($result)";
+}
+
 //===-- Lanes --===//
 
 def Kernel_SplatOp : Kernel_Op<"splat", [Pure,
@@ -151,10 +168,10 @@ def Kernel_LoadLanesOp : Kernel_Op<"load_lanes", [MemoryEffects<[MemRead]>,
                                                   AllTypesMatch<["fill", "result"]>]> {
   let summary = "`kernel.load` in the lanes from `begin` to before `end`, and `fill` in the others";
   let arguments = (ins Kernel_Buffer:$buffer, Index:$offset, Index:$begin, Index:$end,
-                       Kernel_Vector:$fill, DefaultValuedAttr<I64Attr, "1">:$stride);
+                       Kernel_Vector:$fill, Index:$stride);
   let results = (outs Kernel_Vector:$result);
   let assemblyFormat = [{
-    $buffer `[` $offset `]` `from` $begin `to` $end `else` $fill attr-dict
+    $buffer `[` $offset `]` `by` $stride `from` $begin `to` $end `else` $fill attr-dict
     `:` type($buffer) `->` type($result)
   }];
 }
@@ -195,6 +212,16 @@ def Kernel_StoreOp : Kernel_Op<"store", [MemoryEffects<[MemWrite]>]> {
     `(` $values `)` $buffer `[` $offset `]` attr-dict `:` type($values) `->` type($buffer)
   }];
   let hasVerifier = 1;
+}
+
+def Kernel_StoreLanesOp : Kernel_Op<"store_lanes", [MemoryEffects<[MemWrite]>]> {
+  let summary = "`kernel.store` of the lanes before `end`";
+  let arguments = (ins Kernel_Buffer:$buffer, Index:$offset, Index:$end, Kernel_Vector:$value,
+                       Index:$stride);
+  let assemblyFormat = [{
+    $value `,` $buffer `[` $offset `]` `by` $stride `to` $end attr-dict
+    `:` type($value) `->` type($buffer)
+  }];
 }
 
 def Kernel_CopyOp : Kernel_Op<"copy", [MemoryEffects<[MemRead, MemWrite]>,
@@ -253,15 +280,24 @@ def Kernel_WhileOp : Kernel_Op<"while", [NoTerminator, SingleBlock, NoRegionArgu
   let assemblyFormat = "$flag attr-dict `:` type($flag) $region";
 }
 
+def Kernel_EndStageOp : Kernel_Op<"end_stage"> {
+  let summary = "Returns to the caller, which reads sizes that depend on data and then goes on";
+  let assemblyFormat = "attr-dict";
+}
+
 def Kernel_LaunchOp : Kernel_Op<"launch", [DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Runs all the tasks of a kernel";
   let description = [{
     On a CPU the kernel takes the buffers and then a range of tasks; under `parallel` there is
     enough work to share between threads. On a GPU a task is a work-group. `operators` names the
     source operators that are computed.
+
+    With open extents, `tasks` is only typical. The table of sizes then has their number in
+    `tasks_slot`, and in `parallel_slot` whether they are worth sharing.
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, Variadic<Kernel_Buffer>:$buffers, I64Attr:$tasks,
-                       StrAttr:$operators, UnitAttr:$parallel);
+                       StrAttr:$operators, UnitAttr:$parallel, OptionalAttr<I64Attr>:$tasks_slot,
+                       OptionalAttr<I64Attr>:$parallel_slot);
   let assemblyFormat = [{
     $kernel `(` $buffers `)` `tasks` $tasks `for` $operators attr-dict `:` `(` type($buffers) `)`
   }];

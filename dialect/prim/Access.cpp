@@ -4,10 +4,23 @@
 
 namespace ingot::prim {
 
+AffineExpr expressionOf(Extent extent, MLIRContext *context) {
+  return extent.isOpen() ? getAffineSymbolExpr(static_cast<uint32_t>(extent.stored()), context)
+                         : getAffineConstantExpr(extent.stored(), context);
+}
+
+Extent extentOf(AffineSymbolExpr symbol) {
+  return Extent::openTag * (int64_t{1} << 32) + symbol.getPosition();
+}
+
 std::optional<Linear> Linear::from(AffineExpr expr, unsigned rank) {
   Linear result{0, Shape(rank, 0)};
   if (auto constant = dyn_cast<AffineConstantExpr>(expr)) {
     result.constant = constant.getValue();
+    return result;
+  }
+  if (auto symbol = dyn_cast<AffineSymbolExpr>(expr)) {
+    result.constant = extentOf(symbol);
     return result;
   }
   if (auto dimension = dyn_cast<AffineDimExpr>(expr)) {
@@ -22,29 +35,31 @@ std::optional<Linear> Linear::from(AffineExpr expr, unsigned rank) {
     return std::nullopt;
   if (expr.getKind() == AffineExprKind::Add)
     return Linear{0, {1, 1}}.after({*left, *right}, rank);
-  if (expr.getKind() == AffineExprKind::Mul && isa<AffineConstantExpr>(binary.getRHS()))
+  if (expr.getKind() == AffineExprKind::Mul && binary.getRHS().isSymbolicOrConstant())
     return Linear{0, {right->constant}}.after(*left, rank);
   return std::nullopt;
 }
 
-Linear Linear::rowMajor(ArrayRef<int64_t> shape) {
+Linear Linear::rowMajor(ShapeRef shape) {
   Linear result{0, Shape(shape.size(), 0)};
-  int64_t stride = 1;
+  Extent stride = 1;
   for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
-    result.strides[axis] = shape[axis] == 1 ? 0 : stride;
+    result.strides[axis] = shape[axis] == 1 ? Extent(0) : stride;
     stride *= shape[axis];
   }
   return result;
 }
 
 int64_t Linear::at(ArrayRef<int64_t> index) const {
-  return std::inner_product(index.begin(), index.end(), strides.begin(), constant);
+  return std::inner_product(index.begin(), index.end(), ArrayRef<int64_t>(strides).begin(),
+                            static_cast<int64_t>(constant));
 }
 
-IntRange Linear::range(ArrayRef<int64_t> shape) const {
-  IntRange range{constant, constant};
+ExtentRange Linear::range(ShapeRef shape) const {
+  ExtentRange range{constant, constant};
   for (auto [stride, extent] : llvm::zip_equal(strides, shape))
-    (stride < 0 ? range.min : range.max) += stride * std::max<int64_t>(extent - 1, 0);
+    if (extent && stride)
+      (isNegative(stride) ? range.min : range.max) += stride * (extent - 1);
   return range;
 }
 
@@ -58,17 +73,20 @@ Linear Linear::after(ArrayRef<Linear> inner, size_t rank) const {
   return result;
 }
 
-std::optional<Linear> Linear::reshaped(ArrayRef<int64_t> from, ArrayRef<int64_t> to) const {
+std::optional<Linear> Linear::reshaped(ShapeRef from, ShapeRef to) const {
   Linear result{constant, Shape(to.size(), 0)};
   if (product(from) == 0)
     return result;
   // From the innermost axis out, `left` elements remain of a run that advances by `stride`.
   size_t next = from.size();
-  int64_t left = 1, stride = 0;
+  Extent left = 1, stride = 0;
   for (size_t axis : llvm::reverse(llvm::seq(to.size()))) {
     if (to[axis] == 1)
       continue;
-    while (left % to[axis] != 0) {
+    while (!exactQuotient(left, to[axis])) {
+      // Open extents may be equal without being the same formula.
+      if (next == 0)
+        return std::nullopt;
       if (from[--next] == 1)
         continue;
       if (left == 1)
@@ -81,6 +99,8 @@ std::optional<Linear> Linear::reshaped(ArrayRef<int64_t> from, ArrayRef<int64_t>
     stride *= to[axis];
     left /= to[axis];
   }
+  if (product(from) != product(to))
+    return std::nullopt;
   return result;
 }
 
@@ -88,36 +108,46 @@ std::optional<Linear> Linear::reshaped(ArrayRef<int64_t> from, ArrayRef<int64_t>
 static Layout normalized(Layout layout) {
   auto clear = [&](Linear &linear) {
     for (auto [stride, extent] : llvm::zip_equal(linear.strides, layout.shape))
-      stride = extent == 1 ? 0 : stride;
+      stride = extent == 1 ? Extent(0) : stride;
   };
   clear(layout.offset);
   llvm::erase_if(layout.guards, [&](Guard &guard) {
     clear(guard.position);
-    return IntRange{0, guard.extent - 1}.contains(guard.position.range(layout.shape));
+    return ExtentRange{0, guard.extent - 1}.contains(guard.position.range(layout.shape));
   });
   if (layout.guards.empty())
     layout.fill = {};
   return layout;
 }
 
-Layout Layout::dense(ArrayRef<int64_t> shape) {
-  return {Shape(shape), Linear::rowMajor(shape), {}, {}};
-}
+Layout Layout::dense(ShapeRef shape) { return {Shape(shape), Linear::rowMajor(shape), {}, {}}; }
 
 bool Layout::isContiguous() const {
   return guards.empty() && offset.strides == Linear::rowMajor(shape).strides;
 }
 
 bool Layout::isGuardedAlong(int64_t axis) const {
-  return llvm::any_of(guards, [&](const Guard &guard) { return guard.position.strides[axis]; });
+  return llvm::any_of(guards,
+                      [&](const Guard &guard) { return guard.position.strides[axis] != 0; });
 }
 
 bool Layout::variesAlong(int64_t axis) const { return stride(axis) || isGuardedAlong(axis); }
 
+bool Layout::reachesOpenly() const {
+  auto isOpen = [](const Linear &linear) {
+    return linear.constant.isOpen() || linear.strides.isOpen();
+  };
+  return isOpen(offset) ||
+         llvm::any_of(
+             guards,
+             [&](const Guard &guard) { return isOpen(guard.position) || guard.extent.isOpen(); }) ||
+         llvm::any_of(llvm::seq(rank()),
+                      [&](int64_t axis) { return shape[axis].isOpen() && variesAlong(axis); });
+}
+
 /// A bound on x is also a bound on x * C + c, for c from 0 to before C. So a guard can take in the
 /// axes after its last, which lets a padded row of pixels be one run of elements.
-static std::optional<Guard> reshapeGuard(Guard guard, ArrayRef<int64_t> from,
-                                         ArrayRef<int64_t> to) {
+static std::optional<Guard> reshapeGuard(Guard guard, ShapeRef from, ShapeRef to) {
   size_t next = from.size();
   while (next > 0 && guard.position.strides[next - 1] == 0)
     --next;
@@ -132,8 +162,10 @@ static std::optional<Guard> reshapeGuard(Guard guard, ArrayRef<int64_t> from,
   }
 }
 
-std::optional<Layout> Layout::reshaped(ArrayRef<int64_t> to) const {
+std::optional<Layout> Layout::reshaped(ShapeRef to) const {
   std::optional<Linear> newOffset = offset.reshaped(shape, to);
+  if (!newOffset && isContiguous())
+    newOffset = {offset.constant, Linear::rowMajor(to).strides};
   if (!newOffset)
     return std::nullopt;
   Layout result{Shape(to), *newOffset, {}, fill};
@@ -146,14 +178,14 @@ std::optional<Layout> Layout::reshaped(ArrayRef<int64_t> to) const {
   return result;
 }
 
-Layout Layout::indexed(ArrayRef<int64_t> to, ArrayRef<Linear> indices) const {
+Layout Layout::indexed(ShapeRef to, ArrayRef<Linear> indices) const {
   Layout result{Shape(to), offset.after(indices, to.size()), {}, fill};
   for (const Guard &guard : guards)
     result.guards.push_back({guard.position.after(indices, to.size()), guard.extent});
   return normalized(std::move(result));
 }
 
-Layout Layout::sliced(int64_t axis, int64_t begin, int64_t extent) const {
+Layout Layout::sliced(int64_t axis, Extent begin, Extent extent) const {
   Layout result = *this;
   result.shape[axis] = extent;
   result.offset.constant += begin * stride(axis);
@@ -170,14 +202,14 @@ bool Access::isWhole() const {
 bool isView(Operation *op) { return isa_and_present<ViewOp, ReshapeOp>(op); }
 
 static std::optional<Layout> applyView(const Layout &source, Operation *op) {
-  ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
+  ShapeRef shape = shapeOf(op->getResult(0));
   auto view = dyn_cast<ViewOp>(op);
   if (!view)
     return source.reshaped(shape);
 
   SmallVector<Linear> indices;
   Layout bounds{Shape(shape), Linear::rowMajor(shape), {}, view.getFillAttr()};
-  for (auto [expr, extent] : llvm::zip_equal(view.getMap().getResults(), source.shape)) {
+  for (auto [expr, extent] : llvm::zip_equal(view.indices(), source.shape)) {
     indices.push_back(Linear::from(expr, shape.size()).value());
     if (view.getFill())
       bounds.guards.push_back({indices.back(), extent});
@@ -213,7 +245,7 @@ Access resolve(Value tensor) {
 static bool merge(ArrayRef<Layout *> layouts, int64_t begin, int64_t end) {
   SmallVector<Layout> merged;
   for (Layout *layout : layouts) {
-    ArrayRef<int64_t> shape = layout->shape;
+    ShapeRef shape = layout->shape;
     Shape to = joined(shape.take_front(begin), product(shape.slice(begin, end - begin)));
     std::optional<Layout> result = layout->reshaped(joined(to, shape.drop_front(end)));
     if (!result)

@@ -5,20 +5,26 @@
 
 namespace ingot::prim {
 
+/// In the index of a view, an open extent is a symbol. Its number is the one that its scope gave
+/// it.
+AffineExpr expressionOf(Extent extent, MLIRContext *context);
+Extent extentOf(AffineSymbolExpr symbol);
+
 /// `constant + sum of strides[d] * index[d]`.
 struct Linear {
-  int64_t constant = 0;
+  Extent constant = 0;
   Shape strides;
 
   static std::optional<Linear> from(AffineExpr expr, unsigned rank);
-  static Linear rowMajor(ArrayRef<int64_t> shape);
+  static Linear rowMajor(ShapeRef shape);
 
   int64_t at(ArrayRef<int64_t> index) const;
-  IntRange range(ArrayRef<int64_t> shape) const;
+  /// Its least and greatest values, for a shape that is not empty.
+  ExtentRange range(ShapeRef shape) const;
   /// This function of `inner`'s values, which are functions of `rank` indices.
   Linear after(ArrayRef<Linear> inner, size_t rank) const;
   /// The same values in row-major order under another shape, if they are linear there.
-  std::optional<Linear> reshaped(ArrayRef<int64_t> from, ArrayRef<int64_t> to) const;
+  std::optional<Linear> reshaped(ShapeRef from, ShapeRef to) const;
 
   bool operator==(const Linear &) const = default;
 };
@@ -26,7 +32,7 @@ struct Linear {
 /// Holds where `0 <= position < extent`.
 struct Guard {
   Linear position;
-  int64_t extent;
+  Extent extent;
 
   bool operator==(const Guard &) const = default;
 };
@@ -40,21 +46,25 @@ struct Layout {
   SmallVector<Guard, 0> guards;
   TypedAttr fill;
 
-  static Layout dense(ArrayRef<int64_t> shape);
+  static Layout dense(ShapeRef shape);
 
   int64_t rank() const { return static_cast<int64_t>(shape.size()); }
-  int64_t stride(int64_t axis) const { return offset.strides[axis]; }
+  Extent stride(int64_t axis) const { return offset.strides[axis]; }
   /// Whether the elements lie side by side in row-major order, from any first offset.
   bool isContiguous() const;
   /// Whether a move along `axis` can reach another element.
   bool variesAlong(int64_t axis) const;
   bool isGuardedAlong(int64_t axis) const;
+  /// Whether open dimensions decide which elements it reaches. It may still repeat them along an
+  /// open axis.
+  bool reachesOpenly() const;
+  bool isOpen() const { return shape.isOpen() || reachesOpenly(); }
 
-  std::optional<Layout> reshaped(ArrayRef<int64_t> to) const;
+  std::optional<Layout> reshaped(ShapeRef to) const;
   /// The layout of `result[i] = this[indices(i)]`, for indices that stay inside this layout.
-  Layout indexed(ArrayRef<int64_t> to, ArrayRef<Linear> indices) const;
+  Layout indexed(ShapeRef to, ArrayRef<Linear> indices) const;
   /// The part from `begin` along `axis`.
-  Layout sliced(int64_t axis, int64_t begin, int64_t extent) const;
+  Layout sliced(int64_t axis, Extent begin, Extent extent) const;
 
   bool operator==(const Layout &) const = default;
 };

@@ -133,18 +133,18 @@ Computation simplify(Computation op) {
   return op;
 }
 
-bool canReshape(MapOp op, ArrayRef<int64_t> shape) {
+bool canReshape(MapOp op, ShapeRef shape) {
   return llvm::all_of(op.getOperands(), [&](Value operand) {
     return resolve(operand).layout.reshaped(shape).has_value();
   });
 }
 
-MapOp reshape(MapOp op, ArrayRef<int64_t> shape) {
+MapOp reshape(MapOp op, ShapeRef shape) {
   PrimBuilder builder(op);
   auto operands = llvm::map_to_vector(
       op.getOperands(), [&](Value operand) { return builder.reshape(operand, shape); });
-  auto types = llvm::map_to_vector(
-      op.getResults(), [&](Value result) -> Type { return tensorTypeOf(result).clone(shape); });
+  auto types = llvm::map_to_vector(op.getResults(),
+                                   [&](Value result) -> Type { return withShape(result, shape); });
   auto reshaped = MapOp::create(builder, types, operands);
   reshaped.getRegion().takeBody(op.getRegion());
   replace(op, reshaped.getResults());
@@ -195,7 +195,7 @@ Computation fuse(Computation producer, Computation consumer, Operation *position
     for (Value value : part.body().getTerminator()->getOperands())
       yielded.push_back(mapping.lookup(value));
     for (Value result : part->getResults())
-      types.push_back(tensorTypeOf(result).clone(anchor.shape()));
+      types.push_back(withShape(result, anchor.shape()));
   }
   YieldOp::create(inside, builder.getLoc(), yielded);
 

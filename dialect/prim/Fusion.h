@@ -17,9 +17,9 @@ Computation fuse(Computation producer, Computation consumer, Operation *position
 Computation simplify(Computation op);
 
 /// Whether `op`'s operands can be read under `shape` without copies.
-bool canReshape(MapOp op, ArrayRef<int64_t> shape);
+bool canReshape(MapOp op, ShapeRef shape);
 
 /// Replaces `op` by a map over `shape`.
-MapOp reshape(MapOp op, ArrayRef<int64_t> shape);
+MapOp reshape(MapOp op, ShapeRef shape);
 
 } // namespace ingot::prim

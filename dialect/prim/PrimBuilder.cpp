@@ -2,20 +2,9 @@
 
 #include "dialect/prim/Access.h"
 
-#include "mlir/Dialect/Traits.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace ingot::prim {
-
-static RankedTensorType withShape(Value tensor, ArrayRef<int64_t> shape) {
-  return tensorTypeOf(tensor).clone(shape);
-}
-
-std::optional<Shape> broadcastShape(ArrayRef<int64_t> a, ArrayRef<int64_t> b) {
-  Shape shape;
-  if (!OpTrait::util::getBroadcastedShape(a, b, shape))
-    return std::nullopt;
-  return shape;
-}
 
 Value PrimBuilder::constant(ElementsAttr elements) { return ConstantOp::create(*this, elements); }
 
@@ -26,31 +15,62 @@ Value PrimBuilder::scalar(Type element, double value) {
   return constant(DenseElementsAttr::get(RankedTensorType::get({}, element), number));
 }
 
+Value PrimBuilder::extent(Type element, Extent value) {
+  if (!value.isOpen())
+    return scalar(element, static_cast<double>(value.stored()));
+  return map(scalar(computeType(element), 0), element,
+             [&](auto x) { return x[0].constant(value); });
+}
+
+Value PrimBuilder::counting(Extent count, int64_t after) {
+  Shape shape = joined(count, Shape(after, 1));
+  if (count.isOpen())
+    return reshape(IotaOp::create(*this, tensorType(count, getI32Type())), shape);
+  std::vector<int32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return constant<int32_t>(shape, getI32Type(), numbers);
+}
+
 SmallVector<AffineExpr> PrimBuilder::axes(int64_t count, int64_t first) {
   return llvm::map_to_vector(llvm::seq(first, first + count), [&](int64_t i) { return axis(i); });
 }
 
-Value PrimBuilder::reshape(Value source, ArrayRef<int64_t> shape) {
+Value PrimBuilder::reshape(Value source, ShapeRef shape) {
   if (auto inner = source.getDefiningOp<ReshapeOp>(); inner && shapeOf(source) != shape)
     source = inner.getSource();
   if (shapeOf(source) == shape)
     return source;
+  // Under other formulas for the same extents, a view can keep any strides.
+  if (llvm::equal(shapeOf(source), shape, areAgreed))
+    return view(source, shape, axes(std::ssize(shape)));
   return ReshapeOp::create(*this, withShape(source, shape), source);
 }
 
-Value PrimBuilder::view(Value source, ArrayRef<int64_t> shape, ArrayRef<AffineExpr> indices,
+Value PrimBuilder::view(Value source, ShapeRef shape, ArrayRef<AffineExpr> indices,
                         TypedAttr fill) {
-  AffineMap map = AffineMap::get(shape.size(), 0, indices, getContext());
+  Shape symbols;
+  DenseMap<AffineExpr, AffineExpr> numbered;
+  for (AffineExpr index : indices)
+    index.walk([&](AffineExpr part) {
+      if (auto symbol = dyn_cast<AffineSymbolExpr>(part);
+          symbol && numbered.try_emplace(symbol, getAffineSymbolExpr(symbols.size())).second)
+        symbols.push_back(extentOf(symbol));
+    });
+  auto own = llvm::map_to_vector(
+      indices, [&](AffineExpr index) { return symbols.empty() ? index : index.replace(numbered); });
+  AffineMap map = AffineMap::get(shape.size(), symbols.size(), own, getContext());
   if (map.isIdentity() && shapeOf(source) == shape)
     return source;
-  return ViewOp::create(*this, withShape(source, shape), source, map, fill);
+  return ViewOp::create(*this, withShape(source, shape), source, map, fill,
+                        symbols.empty() ? nullptr
+                                        : getDenseI64ArrayAttr(ShapeRef(symbols).stored()));
 }
 
-Value PrimBuilder::broadcast(Value source, ArrayRef<int64_t> shape) {
+Value PrimBuilder::broadcast(Value source, ShapeRef shape) {
   int64_t first = static_cast<int64_t>(shape.size()) - rankOf(source);
   SmallVector<AffineExpr> indices = axes(rankOf(source), first);
   for (auto [i, extent] : llvm::enumerate(shapeOf(source)))
-    if (extent != shape[first + i])
+    if (extent == 1 && shape[first + i] != 1)
       indices[i] = getAffineConstantExpr(0);
   return view(source, shape, indices);
 }
@@ -65,7 +85,7 @@ Value PrimBuilder::transpose(Value source, ArrayRef<int64_t> order) {
   return view(source, shape, indices);
 }
 
-Value PrimBuilder::slice(Value source, int64_t along, int64_t begin, int64_t extent, int64_t step) {
+Value PrimBuilder::slice(Value source, int64_t along, Extent begin, Extent extent, int64_t step) {
   Shape shape(shapeOf(source));
   SmallVector<AffineExpr> indices = axes(rankOf(source));
   shape[along] = extent;
@@ -73,8 +93,7 @@ Value PrimBuilder::slice(Value source, int64_t along, int64_t begin, int64_t ext
   return view(source, shape, indices);
 }
 
-Value PrimBuilder::pad(Value source, ArrayRef<int64_t> before, ArrayRef<int64_t> after,
-                       TypedAttr fill) {
+Value PrimBuilder::pad(Value source, ShapeRef before, ShapeRef after, TypedAttr fill) {
   Shape shape(shapeOf(source));
   SmallVector<AffineExpr> indices = axes(rankOf(source));
   for (size_t i = 0; i < shape.size(); ++i) {
@@ -87,7 +106,7 @@ Value PrimBuilder::pad(Value source, ArrayRef<int64_t> before, ArrayRef<int64_t>
 Value PrimBuilder::compact(Value source, int64_t count) {
   Layout layout = resolve(source).layout;
   for (int64_t along = 0; along < count; ++along)
-    layout.shape[along] = layout.variesAlong(along) ? layout.shape[along] : 1;
+    layout.shape[along] = layout.variesAlong(along) ? layout.shape[along] : Extent(1);
   return view(source, layout.shape, axes(layout.rank()));
 }
 
@@ -107,10 +126,15 @@ Value PrimBuilder::concat(ValueRange parts, int64_t along) {
   Shape shape(shapeOf(parts.front()));
   for (Value part : parts.drop_front())
     shape[along] += shapeOf(part)[along];
-  return ConcatOp::create(*this, withShape(parts.front(), shape), parts, along);
+  auto alike = llvm::map_to_vector(parts, [&](Value part) {
+    Shape own = shape;
+    own[along] = shapeOf(part)[along];
+    return reshape(part, own);
+  });
+  return ConcatOp::create(*this, withShape(parts.front(), shape), alike, along);
 }
 
-SmallVector<Value> PrimBuilder::broadcastAll(ValueRange operands, ArrayRef<int64_t> shape) {
+SmallVector<Value> PrimBuilder::broadcastAll(ValueRange operands, ShapeRef shape) {
   return llvm::map_to_vector(operands, [&](Value operand) { return broadcast(operand, shape); });
 }
 
@@ -135,9 +159,9 @@ Value PrimBuilder::addEpilogue(Computation op, Type accumulator, Body body) {
 SmallVector<Value> PrimBuilder::mapMany(ValueRange operands, TypeRange elements, MultiBody body) {
   Shape shape;
   for (Value operand : operands)
-    shape = broadcastShape(shape, shapeOf(operand)).value();
+    shape = broadcastShape(shape, shapeOf(operand), getLoc()).value();
   SmallVector<Type> types = llvm::map_to_vector(
-      elements, [&](Type element) -> Type { return RankedTensorType::get(shape, element); });
+      elements, [&](Type element) -> Type { return tensorType(shape, element); });
   auto op = MapOp::create(*this, types, broadcastAll(operands, shape));
   addBody(op, {}, body);
   return op.getResults();
@@ -161,26 +185,26 @@ Value PrimBuilder::mapTransposed(Value source, int64_t innermost, Type element, 
 
 Value PrimBuilder::reduce(kernel::Combiner combiner, Value source, int64_t depthRank, Type element,
                           ValueRange extras, Body body, Type accumulator) {
-  ArrayRef<int64_t> shape = shapeOf(source).drop_back(depthRank);
-  Type type = RankedTensorType::get(shape, element);
+  ShapeRef shape = shapeOf(source).drop_back(depthRank);
+  Type type = tensorType(shape, element);
   auto op = ReduceOp::create(*this, type, combiner, source, broadcastAll(extras, shape));
   return addEpilogue(op, accumulator ? accumulator : computeType(elementOf(source)), body);
 }
 
 Value PrimBuilder::contract(Product product, Type element, ValueRange extras, Body body) {
-  Shape whole = broadcastShape(shapeOf(product.lhs), shapeOf(product.rhs)).value();
-  ArrayRef<int64_t> shape = ArrayRef(whole).drop_back(product.depthRank);
+  Shape whole = broadcastShape(shapeOf(product.lhs), shapeOf(product.rhs), getLoc()).value();
+  ShapeRef shape = ShapeRef(whole).drop_back(product.depthRank);
   Value init = product.init ? product.init : scalar(computeType(elementOf(product.lhs)), 0);
   SmallVector<Value> factors = broadcastAll({product.lhs, product.rhs}, whole);
   init = broadcast(init, shape);
-  Type type = RankedTensorType::get(shape, element);
+  Type type = tensorType(shape, element);
   auto op = ContractOp::create(*this, type, factors[0], factors[1], init,
                                broadcastAll(extras, shape), product.lhsZero, product.rhsZero);
   return addEpilogue(op, elementOf(init), body);
 }
 
 Value PrimBuilder::gather(Value source, Value index) {
-  Shape shape = broadcastShape(shapeOf(source).drop_back(), shapeOf(index)).value();
+  Shape shape = broadcastShape(shapeOf(source).drop_back(), shapeOf(index), getLoc()).value();
   source = broadcast(source, joined(shape, shapeOf(source).back()));
   index = broadcast(index, shape);
   auto op =
@@ -211,11 +235,14 @@ SmallVector<Value> PrimBuilder::repeatWhile(Value condition, ValueRange carried,
   InsertionGuard guard(*this);
   Block *block =
       createBlock(&op.getRegion(), {}, types, SmallVector<Location>(types.size(), getLoc()));
-  YieldOp::create(*this, body(block->getArguments().drop_front()));
+  SmallVector<Value> yielded = body(block->getArguments().drop_front());
+  for (auto [next, first] : llvm::zip_equal(yielded, operands))
+    next = reshape(next, shapeOf(first));
+  YieldOp::create(*this, yielded);
   return op.getResults().drop_front();
 }
 
-SmallVector<Value> PrimBuilder::scan(int64_t steps, ValueRange carried, ValueRange sequences,
+SmallVector<Value> PrimBuilder::scan(Extent steps, ValueRange carried, ValueRange sequences,
                                      function_ref<SmallVector<Value>(ValueRange)> body) {
   SmallVector<Value> operands(carried);
   if (steps == 1) {
@@ -237,12 +264,16 @@ SmallVector<Value> PrimBuilder::scan(int64_t steps, ValueRange carried, ValueRan
     for (Value sequence : sequences)
       block->addArgument(withShape(sequence, shapeOf(sequence).drop_front()), getLoc());
     SmallVector<Value> yielded = body(block->getArguments());
+    for (auto [next, first] : llvm::zip(yielded, carried))
+      next = reshape(next, shapeOf(first));
     for (Value entry : llvm::drop_begin(yielded, carried.size()))
       types.push_back(withShape(entry, joined(steps, shapeOf(entry))));
     YieldOp::create(*this, yielded);
   }
-  llvm::append_range(operands, sequences);
-  auto op = ScanOp::create(*this, types, operands, getI64IntegerAttr(steps), carried.size());
+  for (Value sequence : sequences)
+    operands.push_back(reshape(sequence, joined(steps, shapeOf(sequence).drop_front())));
+  auto op =
+      ScanOp::create(*this, types, operands, getI64IntegerAttr(steps.stored()), carried.size());
   op.getRegion().takeBody(region);
   return op.getResults();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/kernel/Expr.h"
+#include "dialect/prim/Access.h"
 #include "dialect/prim/PrimOps.h"
 
 namespace ingot::prim {
@@ -30,26 +31,29 @@ public:
 
   Value constant(ElementsAttr elements);
   template <typename T>
-  Value constant(ArrayRef<int64_t> shape, Type element, ArrayRef<T> values) {
+  Value constant(ShapeRef shape, Type element, ArrayRef<T> values) {
     ArrayRef bytes(reinterpret_cast<const char *>(values.data()), values.size() * sizeof(T));
-    return constant(makeElements(RankedTensorType::get(shape, element), bytes));
+    return constant(makeElements(tensorType(shape, element), bytes));
   }
   /// A tensor of rank 0.
   Value scalar(Type element, double value);
+  /// The same, of an extent.
+  Value extent(Type element, Extent value);
+  /// The i32 numbers from 0 to before `count`, followed by `after` axes of extent 1.
+  Value counting(Extent count, int64_t after = 0);
 
   /// The index along one of a view's own axes.
   AffineExpr axis(int64_t position) { return getAffineDimExpr(position); }
   SmallVector<AffineExpr> axes(int64_t count, int64_t first = 0);
 
-  Value reshape(Value source, ArrayRef<int64_t> shape);
+  Value reshape(Value source, ShapeRef shape);
   /// `indices` has an entry for each of the source's axes. See scalarAttr for `fill`.
-  Value view(Value source, ArrayRef<int64_t> shape, ArrayRef<AffineExpr> indices,
-             TypedAttr fill = {});
-  Value broadcast(Value source, ArrayRef<int64_t> shape);
+  Value view(Value source, ShapeRef shape, ArrayRef<AffineExpr> indices, TypedAttr fill = {});
+  Value broadcast(Value source, ShapeRef shape);
   /// Axis i of the result is axis `order[i]` of the source.
   Value transpose(Value source, ArrayRef<int64_t> order);
-  Value slice(Value source, int64_t along, int64_t begin, int64_t extent, int64_t step = 1);
-  Value pad(Value source, ArrayRef<int64_t> before, ArrayRef<int64_t> after, TypedAttr fill);
+  Value slice(Value source, int64_t along, Extent begin, Extent extent, int64_t step = 1);
+  Value pad(Value source, ShapeRef before, ShapeRef after, TypedAttr fill);
   /// Gives extent 1 to those of the first `count` axes along which `source` does not vary.
   Value compact(Value source, int64_t count);
   /// The views that lead from `source` to `tensor`, applied to `replacement` instead.
@@ -84,7 +88,7 @@ public:
 
   /// `body` takes the carried values and an entry of each sequence, and returns the next carried
   /// values and the entries to stack. A single step is inlined.
-  SmallVector<Value> scan(int64_t steps, ValueRange carried, ValueRange sequences,
+  SmallVector<Value> scan(Extent steps, ValueRange carried, ValueRange sequences,
                           function_ref<SmallVector<Value>(ValueRange)> body);
 
   /// In a body: an entry of `table`, which holds int32_t or float.
@@ -97,12 +101,26 @@ public:
   }
 
 private:
-  SmallVector<Value> broadcastAll(ValueRange operands, ArrayRef<int64_t> shape);
+  SmallVector<Value> broadcastAll(ValueRange operands, ShapeRef shape);
   void addBody(Computation op, Type accumulator, MultiBody body);
   Value addEpilogue(Computation op, Type accumulator, Body body);
 };
 
-/// The shape that both broadcast to, if there is one.
-std::optional<Shape> broadcastShape(ArrayRef<int64_t> a, ArrayRef<int64_t> b);
-
 } // namespace ingot::prim
+
+namespace ingot {
+
+template <std::same_as<Extent> E>
+AffineExpr operator+(AffineExpr index, E extent) {
+  return index + prim::expressionOf(extent, index.getContext());
+}
+template <std::same_as<Extent> E>
+AffineExpr operator-(AffineExpr index, E extent) {
+  return index + -extent;
+}
+template <std::same_as<Extent> E>
+AffineExpr operator*(AffineExpr index, E extent) {
+  return index * prim::expressionOf(extent, index.getContext());
+}
+
+} // namespace ingot

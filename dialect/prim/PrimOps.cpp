@@ -24,7 +24,8 @@ bool isBodyOp(Operation *op) {
          isa<math::AbsFOp, math::AbsIOp, math::SqrtOp, math::FloorOp, math::RoundEvenOp,
              math::RoundOp, math::CountLeadingZerosOp, math::ExpOp, math::TanhOp, math::FmaOp>(
              op) ||
-         isa<kernel::MaxOp, kernel::MinOp, kernel::MulAddOp, kernel::Q31MulOp, LookupOp>(op);
+         isa<kernel::MaxOp, kernel::MinOp, kernel::MulAddOp, kernel::Q31MulOp, kernel::ExtentOp,
+             LookupOp>(op);
 }
 
 static SmallVector<Type> computeTypes(ValueRange tensors) {
@@ -98,20 +99,21 @@ LogicalResult ContractOp::verify() {
 LogicalResult PackedContractOp::verify() {
   if (failed(verifySource(*this, getLhs())) || failed(verifyInit(*this, getInit())))
     return failure();
-  ArrayRef<int64_t> shape = shapeOf(getInit());
-  ArrayRef<int64_t> depth = shapeOf(getLhs()).drop_front(shape.size());
+  ShapeRef shape = shapeOf(getInit());
+  ShapeRef depth = shapeOf(getLhs()).drop_front(shape.size());
   if (shape.empty() || depth.empty() || rankOf(getRhs()) != rankOf(getInit()) + 2 ||
       !llvm::is_contained({1U, 2U, 4U}, getGroup()) || shapeOf(getRhs()).back() == 0)
     return emitOpError("needs columns, a depth, panels and a group of 1, 2 or 4");
   int64_t width = shapeOf(getRhs()).back();
-  int64_t groups = product(depth.drop_back()) * ceilDiv(depth.back(), getGroup());
+  Extent groups = product(depth.drop_back()) * ceilDiv(depth.back(), getGroup());
   if (width % getLanes() != 0 || getNarrowGroups() > 2 || getSpareGroups() > INT32_MAX ||
       (getGroup() != 4 && (getNarrowGroups() || getSpareGroups())))
     return emitOpError("needs panels of whole vectors, and bytes for narrow or spare groups");
   groups += rowsForSpareGroups(getSpareGroups(), getLanes());
   Shape expected = joined(shape.drop_back(), {ceilDiv(shape.back(), width), groups, width});
-  if (shapeOf(getRhs()) != ArrayRef(expected))
-    return emitOpError("needs a right operand of shape ") << ArrayRef(expected);
+  if (shapeOf(getRhs()) != expected)
+    return emitOpError("needs a right operand of shape ")
+           << llvm::join(llvm::map_range(expected, std::mem_fn(&Extent::text)), ", ");
   return success();
 }
 
@@ -123,15 +125,15 @@ LogicalResult GatherOp::verify() {
 
 LogicalResult ScatterOp::verify() {
   if (rankOf(getBase()) != 2 || rankOf(getIndex()) != 1 ||
-      shapeOf(getUpdates()) != ArrayRef{shapeOf(getIndex()).front(), shapeOf(getBase()).back()})
+      shapeOf(getUpdates()) != Shape{shapeOf(getIndex()).front(), shapeOf(getBase()).back()})
     return emitOpError("needs a matrix, and a row of updates for each index");
   return success();
 }
 
 LogicalResult SortOp::verify() {
-  ArrayRef<int64_t> all = shapeOf(getKeys()), kept = shapeOf(getSorted());
+  ShapeRef all = shapeOf(getKeys()), kept = shapeOf(getSorted());
   if (!isa<IntegerType>(elementOf(getKeys())) || all.empty() || kept.empty() ||
-      kept.drop_back() != all.drop_back() || kept.back() > all.back())
+      kept.drop_back() != all.drop_back() || surely(kept.back() > all.back()))
     return emitOpError("needs integer keys, and results that are at most as long");
   return success();
 }
@@ -139,23 +141,46 @@ LogicalResult SortOp::verify() {
 LogicalResult ConstantOp::verify() { return verifyElements(*this, getValue()); }
 
 LogicalResult ReshapeOp::verify() {
-  if (product(shapeOf(getSource())) != product(shapeOf(getResult())))
+  if (!agree(product(shapeOf(getSource())), product(shapeOf(getResult())), getLoc()))
     return emitOpError("must keep the number of elements");
   return success();
 }
 
+LogicalResult IotaOp::verify() {
+  return rankOf(getResult()) == 1 ? success() : emitOpError("needs a result of rank 1");
+}
+
+LogicalResult MeasureOp::verify() {
+  if (shapeOf(getValues()) != Shape{std::ssize(getDimensions())} ||
+      !llvm::all_of(getDimensions(), asDimension))
+    return emitOpError("needs a dimension for each element of a vector");
+  return success();
+}
+
+SmallVector<AffineExpr> ViewOp::indices() {
+  auto symbols = llvm::map_to_vector(getSymbols().value_or(ShapeRef()), [&](Extent extent) {
+    return expressionOf(extent, getContext());
+  });
+  return llvm::map_to_vector(getMap().getResults(), [&](AffineExpr index) {
+    return symbols.empty() ? index : index.replaceSymbols(symbols);
+  });
+}
+
 LogicalResult ViewOp::verify() {
   AffineMap map = getMap();
-  if (map.getNumDims() != rankOf(getResult()) || map.getNumResults() != rankOf(getSource()))
+  if (map.getNumDims() != rankOf(getResult()) || map.getNumResults() != rankOf(getSource()) ||
+      map.getNumSymbols() != getSymbols().value_or(ShapeRef()).size())
     return emitOpError("needs a map from the result's axes to the source's");
   if (getFill() && getFill()->getType() != computeType(elementOf(getSource())))
     return emitOpError("needs a fill of type ") << computeType(elementOf(getSource()));
-  for (auto [axis, expr] : llvm::enumerate(map.getResults())) {
+  for (auto [axis, expr] : llvm::enumerate(indices())) {
     std::optional<Linear> index = Linear::from(expr, map.getNumDims());
     if (!index)
       return emitOpError("needs a linear map");
-    if (!getFill() && product(shapeOf(getResult())) != 0 &&
-        !IntRange{0, shapeOf(getSource())[axis] - 1}.contains(index->range(shapeOf(getResult()))))
+    // With open extents, the operator that made it has assumed what it needs.
+    ExtentRange reach = index->range(shapeOf(getResult()));
+    if (!getFill() && surely(product(shapeOf(getResult())) > 0) &&
+        (surely(reach.min < 0) || surely(reach.max >= shapeOf(getSource())[axis])))
       return emitOpError("needs a fill, since it reads outside axis ") << axis;
   }
   return success();
@@ -165,11 +190,11 @@ LogicalResult ConcatOp::verify() {
   Shape shape(shapeOf(getResult()));
   if (getAxis() >= shape.size())
     return emitOpError("needs an axis that its result has");
-  int64_t total = 0;
+  Extent total = 0;
   for (Value part : getParts()) {
     if (shapeOf(part).size() == shape.size())
       total += shape[getAxis()] = shapeOf(part)[getAxis()];
-    if (shapeOf(part) != ArrayRef(shape))
+    if (shapeOf(part) != shape)
       return emitOpError("needs parts that differ only along its axis");
   }
   if (total != shapeOf(getResult())[getAxis()])
@@ -192,10 +217,10 @@ LogicalResult ScanOp::verifyRegions() {
   auto matches = [&](TypeRange outer, TypeRange inner) {
     return outer.size() == inner.size() && llvm::all_of(llvm::seq(outer.size()), [&](size_t i) {
              auto entry = dyn_cast<RankedTensorType>(inner[i]);
-             auto steps = static_cast<int64_t>(getSteps().value_or(0));
-             return entry &&
-                    outer[i] ==
-                        (i < carried ? entry : entry.clone(joined(steps, entry.getShape())));
+             Extent steps = getSteps().value_or(0);
+             return entry && outer[i] == (i < carried ? entry
+                                                      : tensorType(joined(steps, shapeOf(entry)),
+                                                                   entry.getElementType()));
            });
   };
   if (!matches(getOperandTypes(), getBody()->getArgumentTypes()))

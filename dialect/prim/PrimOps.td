@@ -21,7 +21,7 @@ def Prim_Dialect : Dialect {
 
 class Prim_Op<string mnemonic, list<Trait> traits = []> : Op<Prim_Dialect, mnemonic, traits>;
 
-def Prim_Tensor : StaticShapeTensorOf<[F32, F16, I8, UI8, I16, I32, I64]>;
+def Prim_Tensor : ShapedTensorOf<[F32, F16, I8, UI8, I16, I32, I64]>;
 
 def Prim_Computation : OpInterface<"Computation"> {
   let cppNamespace = "::ingot::prim";
@@ -38,7 +38,7 @@ def Prim_Computation : OpInterface<"Computation"> {
     ::mlir::Block::BlockArgListType extraArguments() {
       return body().getArguments().drop_front(getNumSources() ? 1 : 0);
     }
-    ::llvm::ArrayRef<int64_t> shape() { return shapeOf(getOperation()->getResult(0)); }
+    ::ingot::ShapeRef shape() { return shapeOf(getOperation()->getResult(0)); }
   }];
   let verify = [{ return verifyComputation($_op); }];
 }
@@ -59,6 +59,23 @@ def Prim_ConstantOp : Prim_Op<"constant", [Pure, AllTypesMatch<["value", "result
   let hasVerifier = 1;
 }
 
+def Prim_IotaOp : Prim_Op<"iota", [Pure]> {
+  let summary = "The numbers from 0, for an extent that is open";
+  let results = (outs ShapedTensorOf<[I32]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+  let hasVerifier = 1;
+}
+
+def Prim_MeasureOp : Prim_Op<"measure", [HasParent<"::mlir::func::FuncOp">]> {
+  let summary = "Gives dimensions the values of a tensor's elements";
+  let description = [{
+    It ends a *stage* of the run. Only the ops after it may depend on those dimensions.
+  }];
+  let arguments = (ins ShapedTensorOf<[I64]>:$values, ExtentsAttr<0, "">:$dimensions);
+  let assemblyFormat = "$values `as` custom<Extents>($dimensions) attr-dict `:` type($values)";
+  let hasVerifier = 1;
+}
+
 def Prim_ReshapeOp : Prim_Op<"reshape", [Pure, SameOperandsAndResultElementType]> {
   let summary = "The same elements in the same row-major order, under another shape";
   let arguments = (ins Prim_Tensor:$source);
@@ -70,7 +87,8 @@ def Prim_ReshapeOp : Prim_Op<"reshape", [Pure, SameOperandsAndResultElementType]
 def Prim_ViewOp : Prim_Op<"view", [Pure, SameOperandsAndResultElementType]> {
   let summary = "Reads a tensor through a linear map of indices";
   let description = [{
-    `result[i] = source[map(i)]`, or `fill` where `map(i)` is outside the source.
+    `result[i] = source[map(i)]`, or `fill` where `map(i)` is outside the source. The map's symbols
+    stand for the open extents after `with`.
 
     ```mlir
     // Windows of three, padded with zeros.
@@ -79,10 +97,16 @@ def Prim_ViewOp : Prim_Op<"view", [Pure, SameOperandsAndResultElementType]> {
     ```
   }];
   let arguments = (ins Prim_Tensor:$source, AffineMapAttr:$map,
-                       OptionalAttr<TypedAttrInterface>:$fill);
+                       OptionalAttr<TypedAttrInterface>:$fill,
+                       OptionalAttr<ExtentsAttr<0, "">>:$symbols);
   let results = (outs Prim_Tensor:$result);
   let assemblyFormat = [{
-    $source $map (`fill` `(` $fill^ `)`)? attr-dict `:` type($source) `to` type($result)
+    $source $map (`with` custom<Extents>($symbols)^)? (`fill` `(` $fill^ `)`)? attr-dict
+    `:` type($source) `to` type($result)
+  }];
+  let extraClassDeclaration = [{
+    /// The map's results, with `expressionOf` each open extent in place of its symbol.
+    ::llvm::SmallVector<::mlir::AffineExpr> indices();
   }];
   let hasVerifier = 1;
 }
@@ -165,7 +189,7 @@ def Prim_GatherOp : Prim_ComputationOp<"gather", 2> {
     `accumulator[i] = source[i, index[i]]`. An index out of range reads nothing out of bounds, and
     makes the run return an error: a bad index, or under `checks_values` a bad value.
   }];
-  let arguments = (ins Prim_Tensor:$source, StaticShapeTensorOf<[I32]>:$index,
+  let arguments = (ins Prim_Tensor:$source, ShapedTensorOf<[I32]>:$index,
                        Variadic<Prim_Tensor>:$operandList, UnitAttr:$checks_values);
   let assemblyFormat = "$source `[` $index `]` `(` $operandList `)`" # formatTail;
   let hasVerifier = 1;
@@ -179,7 +203,7 @@ def Prim_ScatterOp : Prim_Op<"scatter", [Pure, AllTypesMatch<["base", "result"]>
     `accumulate` is added to it; integers wrap. An index out of range writes nothing, and makes the
     run return an error. If nothing reads `base` afterwards, it is updated in place.
   }];
-  let arguments = (ins Prim_Tensor:$base, StaticShapeTensorOf<[I32]>:$index, Prim_Tensor:$updates,
+  let arguments = (ins Prim_Tensor:$base, ShapedTensorOf<[I32]>:$index, Prim_Tensor:$updates,
                        UnitAttr:$accumulate);
   let results = (outs Prim_Tensor:$result);
   let assemblyFormat = "$base `[` $index `]` `,` $updates attr-dict `:` type($base) `,` type($index) `,` type($updates)";
@@ -194,7 +218,7 @@ def Prim_SortOp : Prim_Op<"sort", [Pure, AllShapesMatch<["sorted", "positions"]>
     order.
   }];
   let arguments = (ins Prim_Tensor:$keys);
-  let results = (outs Prim_Tensor:$sorted, StaticShapeTensorOf<[I32]>:$positions);
+  let results = (outs Prim_Tensor:$sorted, ShapedTensorOf<[I32]>:$positions);
   let assemblyFormat = "$keys attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }
@@ -211,11 +235,11 @@ def Prim_ScanOp : Prim_Op<"scan", [RecursiveMemoryEffects, SingleBlock]> {
     of rank 0, is not zero.
   }];
   let arguments = (ins Variadic<Prim_Tensor>:$operandList,
-                       OptionalAttr<ConfinedAttr<I64Attr, [IntPositive]>>:$steps, I64Attr:$carried);
+                       OptionalAttr<ExtentAttr<1, "a positive extent">>:$steps, I64Attr:$carried);
   let results = (outs Variadic<Prim_Tensor>:$results);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
-    `(` $operandList `)` (`steps` $steps^)? `carried` $carried attr-dict-with-keyword
+    `(` $operandList `)` (`steps` custom<OneExtent>($steps)^)? `carried` $carried attr-dict-with-keyword
     `:` functional-type(operands, results) $region
   }];
   let hasRegionVerifier = 1;

@@ -31,6 +31,14 @@ Value underlying(Value tensor) {
   return tensor;
 }
 
+ConstantOp constantUnder(Value tensor) {
+  auto constant = underlying(tensor).getDefiningOp<ConstantOp>();
+  if (!constant || tensor == constant)
+    return constant;
+  auto [root, layout] = resolve(tensor);
+  return layout.reachesOpenly() || shapeOf(root).isOpen() ? nullptr : constantUnder(root);
+}
+
 SmallVector<OpOperand *> readersOf(Value tensor) {
   SmallVector<OpOperand *> readers;
   for (SmallVector<Value> pending{tensor}; !pending.empty();) {

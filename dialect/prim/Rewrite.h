@@ -14,6 +14,9 @@ void eraseDeadOps(Operation *parent);
 /// The value under all of `tensor`'s views.
 Value underlying(Value tensor);
 
+/// The constant that `tensor` is made of, unless open dimensions decide which of its elements.
+ConstantOp constantUnder(Value tensor);
+
 /// The uses of `tensor`, and of views of it, by ops that are not views.
 SmallVector<OpOperand *> readersOf(Value tensor);
 

@@ -7,6 +7,7 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <map>
 #endif
 
 namespace ingot {
@@ -37,6 +38,12 @@ BlobEntry &findEntry(MLIRContext *context, ArrayRef<char> bytes) {
 ElementsAttr elementsIn(RankedTensorType type, BlobEntry &entry) {
   auto *dialect = type.getContext()->getLoadedDialect<BuiltinDialect>();
   return DenseResourceElementsAttr::get(type, DenseResourceElementsHandle(&entry, dialect));
+}
+
+/// What `takeElements` has taken, by its address.
+std::map<const void *, std::vector<char>> &takenBytes() {
+  static std::map<const void *, std::vector<char>> taken;
+  return taken;
 }
 
 DenseSet<const BlobEntry *> blobsUsedBy(ArrayRef<ModuleOp> modules) {
@@ -74,14 +81,24 @@ ElementsAttr takeElements(RankedTensorType type, std::vector<char> bytes) {
   size_t count = 0;
   blobsOf(type.getContext()).getBlobMap([&](const auto &entries) { count = entries.size(); });
   BlobEntry &entry = blobsOf(type.getContext()).insert("t" + std::to_string(count));
+  takenBytes()[data.data()] = std::move(bytes);
   entry.setBlob(UnmanagedAsmResourceBlob::allocateWithAlign(
-      data, alignof(int64_t), [owner = std::move(bytes)](void *, size_t, size_t) {}));
+      data, alignof(int64_t), [](void *start, size_t, size_t) { takenBytes().erase(start); }));
   return elementsIn(type, entry);
 }
 
 void releaseElements(ElementsAttr elements) {
   if (auto blob = dyn_cast<DenseResourceElementsAttr>(elements))
     blob.getRawHandle().getResource()->setBlob({});
+}
+
+std::vector<char> reclaimElements(ElementsAttr elements) {
+  ElementBytes held(elements);
+  auto taken = takenBytes().extract(held.bytes().data());
+  if (!taken)
+    return held.bytes();
+  releaseElements(elements);
+  return std::move(taken.mapped());
 }
 
 void releaseUnusedBlobs(MLIRContext &context, ArrayRef<ModuleOp> modules) {

@@ -17,6 +17,10 @@ ElementsAttr takeElements(RankedTensorType type, std::vector<char> bytes);
 /// Frees what `takeElements` took. Nothing may read `elements` after this.
 void releaseElements(ElementsAttr elements);
 
+/// Gives back what `takeElements` took, or a copy of other elements. Nothing may read `elements`
+/// after this.
+std::vector<char> reclaimElements(ElementsAttr elements);
+
 /// Frees every blob in the context that none of `modules` refers to.
 void releaseUnusedBlobs(MLIRContext &context, ArrayRef<ModuleOp> modules);
 

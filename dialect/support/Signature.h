@@ -17,6 +17,9 @@ constexpr llvm::StringLiteral name = "ingot.name";
 /// in one order on both sides.
 constexpr llvm::StringLiteral state = "ingot.state";
 
+/// The name of the state of a model with random operators: two i64, its seed and its count of runs.
+constexpr llvm::StringLiteral random = "ingot.random";
+
 /// On a state argument: its elements before the first run, in the storage type. If absent, zeros.
 constexpr llvm::StringLiteral initial = "ingot.initial";
 

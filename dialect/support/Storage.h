@@ -19,7 +19,7 @@ Type computeType(Type storage);
 
 inline int64_t byteWidth(Type storage) { return storage.getIntOrFloatBitWidth() / 8; }
 
-inline int64_t byteSize(Value tensor) {
+inline Extent byteSize(Value tensor) {
   return product(shapeOf(tensor)) * byteWidth(elementOf(tensor));
 }
 

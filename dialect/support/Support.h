@@ -10,6 +10,8 @@
 #include <functional>
 #include <numeric>
 
+#include "dialect/support/Shape.h"
+
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "Ingot's compiler needs exact float arithmetic: build it with -fno-fast-math"
 #endif
@@ -17,26 +19,21 @@
 namespace ingot {
 using namespace mlir;
 
-using Shape = SmallVector<int64_t, 6>;
-
-inline int64_t product(ArrayRef<int64_t> extents) {
-  return std::accumulate(extents.begin(), extents.end(), int64_t{1}, std::multiplies<>());
-}
-
 inline int64_t ceilDiv(int64_t a, int64_t b) { return llvm::divideCeilSigned(a, b); }
 inline int64_t roundUp(int64_t a, int64_t step) { return ceilDiv(a, step) * step; }
 
 inline RankedTensorType tensorTypeOf(Value value) {
   return cast<RankedTensorType>(value.getType());
 }
-inline ArrayRef<int64_t> shapeOf(Value value) { return tensorTypeOf(value).getShape(); }
+inline ShapeRef shapeOf(Value value) { return shapeOf(tensorTypeOf(value)); }
 inline int64_t rankOf(Value value) { return tensorTypeOf(value).getRank(); }
 inline Type elementOf(Value value) { return getElementTypeOrSelf(value.getType()); }
 
-inline Shape joined(ArrayRef<int64_t> front, ArrayRef<int64_t> back) {
-  Shape shape(front);
-  llvm::append_range(shape, back);
-  return shape;
+inline RankedTensorType withShape(Value tensor, ShapeRef shape) {
+  return tensorType(shape, elementOf(tensor));
+}
+inline RankedTensorType withElement(Value tensor, Type element) {
+  return tensorType(shapeOf(tensor), element);
 }
 
 } // namespace ingot

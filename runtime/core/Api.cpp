@@ -151,6 +151,12 @@ ingot_status ingot_session_run_with_flags(ingot_session *session, uint32_t flags
   return unwrap(session)->run(flags);
 }
 
+ingot_status ingot_session_get_output(ingot_session *session, size_t index, const void **data) {
+  INGOT_REQUIRE_IDLE(session);
+  INGOT_REQUIRE(data);
+  return unwrap(session)->findOutput(index, *data);
+}
+
 ingot_status ingot_session_start(ingot_session *session, uint32_t flags, ingot_done_fn done,
                                  void *context) {
   INGOT_REQUIRE_IDLE(session);
@@ -166,6 +172,11 @@ ingot_status ingot_session_wait(ingot_session *session) {
 ingot_status ingot_session_reset(ingot_session *session) {
   INGOT_REQUIRE_IDLE(session);
   return unwrap(session)->reset();
+}
+
+ingot_status ingot_session_set_seed(ingot_session *session, uint64_t seed) {
+  INGOT_REQUIRE_IDLE(session);
+  return unwrap(session)->setSeed(seed);
 }
 
 ingot_status ingot_session_save_state(ingot_session *session, void *data, size_t bytes) {

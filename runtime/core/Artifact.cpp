@@ -1,13 +1,14 @@
 #include "core/Artifact.h"
 
 #include "core/Checksum.h"
+#include "core/SizeProgram.h"
 
 #include <algorithm>
 
 namespace ingot::runtime {
 namespace {
 
-constexpr uint32_t newestFormatVersion = 1;
+constexpr uint32_t newestFormatVersion = 2;
 
 Status malformed(const char *fault) {
   return fail(INGOT_BAD_DATA, "the artifact is malformed: %s", fault);
@@ -39,13 +40,25 @@ Status verifyBlobs(const format::Artifact &artifact, Bytes contents) {
   return INGOT_OK;
 }
 
-Status verifyTensors(const Tensors &tensors) {
+Status verifyOpenShape(const format::Tensor &tensor) {
+  const uint32_t rank = tensor.shape()->size();
+  for (const auto *bounds : {tensor.least_shape(), tensor.greatest_shape()})
+    if (!bounds || bounds->size() != rank || tensor.formulas()->size() != rank ||
+        uintptr_t(bounds->Data()) % alignof(int64_t))
+      return malformed("an open shape lacks its bounds");
+  return INGOT_OK;
+}
+
+Status verifyTensors(const Tensors &tensors, bool mayBeOpen = false) {
   for (const format::Tensor *tensor : tensors) {
     if (tensor->type() > format::ElementType::MAX)
       return unknown("element type");
     if (tensor->shape()->size() && uintptr_t(tensor->shape()->Data()) % alignof(int64_t))
       return malformed("a shape is misaligned");
-    if (tensorBytes(*tensor) < 0)
+    if (tensor->formulas())
+      INGOT_TRY(mayBeOpen ? verifyOpenShape(*tensor)
+                          : malformed("a shape is open in a fixed model"));
+    else if (tensorBytes(*tensor) < 0)
       return malformed("a shape is negative or too large");
   }
   return INGOT_OK;
@@ -61,7 +74,43 @@ Status verifyState(const format::Artifact &artifact) {
   return INGOT_OK;
 }
 
-Status verifyLaunch(const format::Variant &variant, const format::Launch &launch) {
+bool isSlot(const format::Sizes *sizes, int32_t slot) {
+  return slot >= 0 && sizes && uint32_t(slot) < sizes->slots();
+}
+bool isOptionalSlot(const format::Sizes *sizes, int32_t slot) {
+  return slot == -1 || isSlot(sizes, slot);
+}
+
+Status verifySizes(const format::Variant &variant, const format::Sizes *sizes) {
+  if (!sizes != !sizesOf(variant))
+    return malformed("only some of a variant's code has open extents");
+  if (!sizes)
+    return INGOT_OK;
+  uint64_t extents = 0;
+  for (const Tensors *tensors : {variant.inputs(), variant.outputs()})
+    for (const format::Tensor *tensor : *tensors)
+      extents += tensor->shape()->size();
+  bool hasEnded = false;
+  for (const format::SizeStep *step : *sizes->steps()) {
+    const auto op = SizeOp(step->op());
+    if (op < SizeOp::Constant || op > SizeOp::Stage)
+      return unknown("operation on sizes");
+    const bool readsB = op != SizeOp::Constant && op < SizeOp::Measure;
+    if (hasEnded || !(op >= SizeOp::Require ? isOptionalSlot : isSlot)(sizes, step->to()) ||
+        (op != SizeOp::Constant && !isSlot(sizes, step->a())) ||
+        (readsB && !isSlot(sizes, step->b())) ||
+        (op == SizeOp::Require && uint32_t(step->b()) >= sizes->errors()->size()))
+      return malformed("a step of the size program is out of range");
+    hasEnded = op == SizeOp::Stage && step->b() != 0;
+  }
+  return hasEnded && extents <= sizes->slots() ? INGOT_OK
+                                               : malformed("the size program is incomplete");
+}
+
+Status verifyLaunch(const format::Variant &variant, const format::Sizes *sizes,
+                    const format::Launch &launch) {
+  if (!isOptionalSlot(sizes, launch.groups_slot()))
+    return malformed("a launch reads a size that does not exist");
   if (launch.group_size() == 0)
     return malformed("a launch has empty work-groups");
   for (const format::Argument *argument : *launch.arguments()) {
@@ -69,23 +118,31 @@ Status verifyLaunch(const format::Variant &variant, const format::Launch &launch
     if (space > format::Space::MAX)
       return unknown("kind of kernel argument");
     if ((space == format::Space::Input && argument->index() >= variant.inputs()->size()) ||
-        (space == format::Space::Output && argument->index() >= variant.outputs()->size()))
+        (space == format::Space::Output && argument->index() >= variant.outputs()->size()) ||
+        (space == format::Space::Sizes && !sizes))
       return malformed("a launch takes an input or output that does not exist");
   }
   return INGOT_OK;
 }
 
 /// `iterations` is how often one run passes through `commands`, which bounds the iteration.
-Status verifyPlan(const format::Variant &variant, const Commands &commands, uint64_t iterations) {
+Status verifyPlan(const format::Variant &variant, const format::Sizes *sizes,
+                  const Commands &commands, uint64_t iterations, bool isInLoop) {
   if (iterations > INT32_MAX)
     return malformed("a loop has too many iterations");
   for (const format::Command *command : commands) {
+    const format::Repeat *repeat = command->action_as_Repeat();
     if (const format::Launch *launch = command->action_as_Launch())
-      INGOT_TRY(verifyLaunch(variant, *launch));
-    else if (const format::Repeat *repeat = command->action_as_Repeat())
-      INGOT_TRY(repeat->condition() >= int64_t(variant.arena_bytes())
-                    ? malformed("a loop's condition lies outside the arena")
-                    : verifyPlan(variant, *repeat->body(), iterations * repeat->count()));
+      INGOT_TRY(verifyLaunch(variant, sizes, *launch));
+    else if (repeat && !sizes && repeat->condition() >= int64_t(variant.arena_bytes()))
+      return malformed("a loop's condition lies outside the arena");
+    else if (repeat && !(isOptionalSlot(sizes, repeat->count_slot()) &&
+                         isOptionalSlot(sizes, repeat->condition_slot())))
+      return malformed("a loop reads a size that does not exist");
+    else if (repeat)
+      INGOT_TRY(verifyPlan(variant, sizes, *repeat->body(), iterations * repeat->count(), true));
+    else if (command->action_as_EndStage())
+      INGOT_TRY(sizes && !isInLoop ? INGOT_OK : malformed("a stage ends where it cannot"));
     else if (command->action_type() > format::Action::MAX)
       return unknown("kind of command");
     else
@@ -99,17 +156,20 @@ Status verifyOpenCl(const format::Artifact &artifact, const format::Variant &var
   for (uint32_t i = 0; code.others() && i < code.others()->size(); ++i)
     INGOT_TRY(verifyOpenCl(artifact, variant, *code.others()->Get(i)));
   INGOT_TRY(verifyBlobIndex(artifact, code.source()));
-  return verifyPlan(variant, *code.plan(), 1);
+  INGOT_TRY(verifySizes(variant, code.sizes()));
+  return verifyPlan(variant, code.sizes(), *code.plan(), 1, false);
 }
 
 Status verifyVariant(const format::Artifact &artifact, const format::Variant &variant) {
-  INGOT_TRY(verifyTensors(*variant.inputs()));
-  INGOT_TRY(verifyTensors(*variant.outputs()));
+  INGOT_TRY(verifyTensors(*variant.inputs(), sizesOf(variant)));
+  INGOT_TRY(verifyTensors(*variant.outputs(), sizesOf(variant)));
   INGOT_TRY(verifyBlobIndex(artifact, variant.weights()));
   if (variant.arena_bytes() > PTRDIFF_MAX)
     return malformed("an arena is too large");
-  if (const format::NativeCode *code = variant.code_as_NativeCode())
+  if (const format::NativeCode *code = variant.code_as_NativeCode()) {
+    INGOT_TRY(verifySizes(variant, code->sizes()));
     return verifyBlobIndex(artifact, code->object());
+  }
   if (const format::OpenClCode *code = variant.code_as_OpenClCode())
     return verifyOpenCl(artifact, variant, *code);
   // Sessions pass over code of an unknown kind: another variant may do.
@@ -159,8 +219,19 @@ Status verifyArtifact(Bytes file) {
 }
 
 ptrdiff_t tensorBytes(const format::Tensor &tensor) {
-  auto bytes = ptrdiff_t(ingot_type_size(ingot_type(tensor.type())));
-  for (const int64_t extent : *tensor.shape())
+  const uint32_t rank = tensor.shape()->size();
+  return tensorBytes(ingot_type(tensor.type()), {rank ? tensor.shape()->data() : nullptr, rank});
+}
+
+const format::Sizes *sizesOf(const format::Variant &variant) {
+  if (const format::NativeCode *code = variant.code_as_NativeCode())
+    return code->sizes();
+  return variant.code_as_OpenClCode() ? variant.code_as_OpenClCode()->sizes() : nullptr;
+}
+
+ptrdiff_t tensorBytes(ingot_type type, std::span<const int64_t> shape) {
+  auto bytes = ptrdiff_t(ingot_type_size(type));
+  for (const int64_t extent : shape)
     if (extent < 0 || __builtin_mul_overflow(bytes, extent, &bytes))
       return -1;
   return bytes;
@@ -178,8 +249,8 @@ uint64_t countLaunches(const Commands &commands) {
   for (const format::Command *command : commands) {
     if (const format::Repeat *repeat = command->action_as_Repeat())
       count += repeat->count() * countLaunches(*repeat->body());
-    else
-      count += command->action_as_Launch()->groups() != 0;
+    else if (const format::Launch *launch = command->action_as_Launch())
+      count += launch->groups() != 0 || launch->groups_slot() >= 0;
   }
   return count;
 }

@@ -12,8 +12,12 @@ using Commands = flatbuffers::Vector<flatbuffers::Offset<format::Command>>;
 /// Checks the checksum, the FlatBuffer, the format version, and every index and size.
 [[nodiscard]] Status verifyArtifact(Bytes file);
 
-/// The size of a tensor of a known type, or -1 if a dimension is negative or the size overflows.
+/// The size of a tensor of a known type, or -1 if an extent is negative or the size overflows.
+ptrdiff_t tensorBytes(ingot_type type, std::span<const int64_t> shape);
 ptrdiff_t tensorBytes(const format::Tensor &tensor);
+
+/// Null unless the variant has open extents.
+const format::Sizes *sizesOf(const format::Variant &variant);
 
 /// The kernels that one pass through `steps` enqueues.
 uint64_t countLaunches(const Commands &commands);

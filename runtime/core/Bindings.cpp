@@ -4,29 +4,35 @@
 
 namespace ingot::runtime {
 
-static size_t roomFor(const ingot_tensor_info &tap) {
-  return (tap.bytes + INGOT_ALIGNMENT - 1) / INGOT_ALIGNMENT * INGOT_ALIGNMENT;
-}
-
 Status Bindings::allocate(VariantList variants) {
-  variant = variants.front();
-  size_t mostTaps = 0, mostBytes = 0;
-  for (const ingot_variant_info *each : variants) {
-    size_t bytes = 0;
-    for (size_t i = 0; i < each->tap_count; ++i)
-      if (__builtin_add_overflow(bytes, roomFor(*each->taps[i]), &bytes))
-        return failToAllocate(SIZE_MAX);
+  size_t mostTaps = 0;
+  for (const ingot_variant_info *each : variants)
     mostTaps = std::max(mostTaps, each->tap_count);
-    mostBytes = std::max(mostBytes, bytes);
-  }
-  INGOT_TRY(bound.allocate(variant->input_count + variant->output_count));
+  INGOT_TRY(bound.allocate(variants.front()->input_count + variants.front()->output_count));
   INGOT_TRY(pointers.allocate(bound.size() + mostTaps));
-  return tapMemory.allocate(mostBytes);
+  INGOT_TRY(own.allocate(pointers.size()));
+  for (const ingot_variant_info *each : variants) {
+    variant = each;
+    for (size_t port = each->input_count; port < bound.size() + each->tap_count; ++port)
+      if (isOwn(port) && tensorAt(port).greatest_bytes != SIZE_MAX)
+        INGOT_TRY(own[port].reserve(tensorAt(port).greatest_bytes));
+  }
+  return INGOT_OK;
 }
 
 const ingot_tensor_info &Bindings::tensorAt(size_t port) const {
+  // The taps follow the outputs in one list.
   return port < variant->input_count ? *variant->inputs[port]
                                      : *variant->outputs[port - variant->input_count];
+}
+
+bool Bindings::isOwn(size_t port) const {
+  return port >= bound.size() || (variant->is_open && port >= variant->input_count &&
+                                  !bound[port].data && !bound[port].device);
+}
+
+uint8_t *Bindings::startOf(size_t port) const {
+  return isOwn(port) ? own[port].data() : static_cast<uint8_t *>(bound[port].data);
 }
 
 Status Bindings::bind(Role role, size_t index, const Binding &binding) {
@@ -35,7 +41,8 @@ Status Bindings::bind(Role role, size_t index, const Binding &binding) {
     return fail(INGOT_INVALID_ARGUMENT, "there is no %s %zu: the model has %zu",
                 isInput ? "input" : "output", index, count);
   const size_t port = isInput ? index : variant->input_count + index;
-  INGOT_TRY(checkFit(port, binding));
+  if (!variant->is_open)
+    INGOT_TRY(checkFit(port, binding));
   bound[port] = binding;
   return INGOT_OK;
 }
@@ -49,9 +56,11 @@ Status Bindings::checkFit(size_t port, const Binding &binding) const {
                 stepCount);
   if (bytes && !binding.data && !binding.device)
     return fail(INGOT_INVALID_ARGUMENT, "%s '%s' has no buffer", role, tensor.name);
-  if (binding.device ? binding.bytes < bytes : binding.bytes != bytes) {
-    const Status status = fail(INGOT_INVALID_ARGUMENT, "%s '%s' takes %zu bytes, not %zu", role,
-                               tensor.name, bytes, binding.bytes);
+  const bool isOpenOutput = variant->is_open && port >= variant->input_count;
+  if (binding.device || isOpenOutput ? binding.bytes < bytes : binding.bytes != bytes) {
+    const Status status =
+        fail(isOpenOutput ? INGOT_OUTPUT_TOO_SMALL : INGOT_INVALID_ARGUMENT,
+             "%s '%s' takes %zu bytes, not %zu", role, tensor.name, bytes, binding.bytes);
     return stepCount == 1 ? status
                           : fail(status, "%s, in %zu steps", ingot_last_error(), stepCount);
   }
@@ -73,23 +82,38 @@ Status Bindings::checkApart(size_t output, size_t other) const {
   return INGOT_OK;
 }
 
-Status Bindings::check() {
-  for (size_t port = 0; port < bound.size(); ++port) {
+Status Bindings::check(bool hasOutputSizes) {
+  currentStep = 0;
+  for (size_t port = 0; port < variant->input_count; ++port)
     INGOT_TRY(checkFit(port, bound[port]));
-    for (size_t other = 0; port >= variant->input_count && other < port; ++other)
-      INGOT_TRY(checkApart(port, other));
-  }
-  for (size_t i = 0, offset = 0; i < variant->tap_count; offset += roomFor(*variant->taps[i++]))
-    pointers[bound.size() + i] = tapMemory.data() + offset;
+  if (hasOutputSizes)
+    return checkOutputs();
   seek(0);
+  return INGOT_OK;
+}
+
+Status Bindings::checkOutputs() {
+  for (size_t port = variant->input_count; port < bound.size() + variant->tap_count; ++port) {
+    if (size_t bytes = 0; isOwn(port)) {
+      if (__builtin_mul_overflow(tensorAt(port).bytes, port < bound.size() ? stepCount : 1, &bytes))
+        return failToAllocate(SIZE_MAX);
+      INGOT_TRY(own[port].reserve(bytes));
+      continue;
+    }
+    INGOT_TRY(checkFit(port, bound[port]));
+    for (size_t other = 0; other < port; ++other)
+      if (!isOwn(other))
+        INGOT_TRY(checkApart(port, other));
+  }
+  seek(currentStep);
   return INGOT_OK;
 }
 
 void Bindings::seek(size_t step) {
   currentStep = step;
-  for (size_t port = 0; port < bound.size(); ++port) {
-    auto *const data = static_cast<uint8_t *>(bound[port].data);
-    pointers[port] = data ? data + step * tensorAt(port).bytes : nullptr;
+  for (size_t port = 0; port < bound.size() + variant->tap_count; ++port) {
+    uint8_t *const data = startOf(port);
+    pointers[port] = data && port < bound.size() ? data + step * tensorAt(port).bytes : data;
   }
 }
 

@@ -19,7 +19,7 @@ struct Binding {
 };
 
 /// A buffer for each *port*: the inputs, then the outputs, then the taps. Those of taps are its
-/// own.
+/// own, and so are those of an open variant's outputs that the caller has not bound.
 class Bindings {
 public:
   /// Makes room for any of `variants`, which have as many inputs and outputs as each other.
@@ -32,13 +32,18 @@ public:
   [[nodiscard]] Status bind(Role role, size_t index, const Binding &binding);
 
   /// Checks the buffers as a whole, and stands at the first step.
-  [[nodiscard]] Status check();
+  /// If `hasOutputSizes` is false, `checkOutputs` must follow once they are known.
+  [[nodiscard]] Status check(bool hasOutputSizes);
+  [[nodiscard]] Status checkOutputs();
 
   /// Moves to one step's part of each buffer.
   void seek(size_t step);
 
   size_t step() const { return currentStep; }
   size_t steps() const { return stepCount; }
+  const ingot_tensor_info &tensorAt(size_t port) const;
+  /// The first step of an output.
+  const void *findOutput(size_t index) const { return startOf(variant->input_count + index); }
 
   /// Host memory for the current step. The lists stay where they are for the object's life.
   const void *const *inputs() const { return pointers.data(); }
@@ -50,7 +55,8 @@ public:
   size_t origin(size_t port) const { return bound[port].origin; }
 
 private:
-  const ingot_tensor_info &tensorAt(size_t port) const;
+  uint8_t *startOf(size_t port) const;
+  bool isOwn(size_t port) const;
   Status checkFit(size_t port, const Binding &binding) const;
   Status checkApart(size_t output, size_t other) const;
 
@@ -58,7 +64,8 @@ private:
   size_t stepCount = 1, currentStep = 0;
   Array<Binding> bound;
   Array<void *> pointers;
-  Array<uint8_t> tapMemory;
+  /// By port.
+  Array<GrowingMemory> own;
 };
 
 } // namespace ingot::runtime

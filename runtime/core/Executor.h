@@ -25,6 +25,15 @@ struct ExecutorRequest {
   }
 };
 
+/// A stage of a run with open extents.
+struct Stage {
+  int32_t number;
+  bool isLast;
+  std::span<const int64_t> sizes;
+  /// What it needs of the arena, and what the stage before it has left there.
+  size_t arenaBytes, keptBytes;
+};
+
 /// Runs a session's variants, and owns their state and arena. All arguments have been checked.
 class Executor {
 public:
@@ -35,8 +44,13 @@ public:
   virtual Status prepare(size_t variant, const Bindings &bindings) = 0;
   /// Runs the step that the bindings stand at.
   virtual Status run(uint32_t flags) = 0;
-  virtual Status readState(void *data) = 0;
-  virtual Status writeState(const void *data) = 0;
+
+  /// With open extents, these take the place of `run`.
+  virtual const format::Sizes *sizeProgram(size_t variant) const = 0;
+  virtual Status runStage(const Stage &stage, uint32_t flags) = 0;
+  virtual Status readArena(size_t offset, int64_t &value) = 0;
+  virtual Status readState(std::span<uint8_t> part, size_t offset) = 0;
+  virtual Status writeState(Bytes part, size_t offset) = 0;
 
   /// Checks that kernels can use `binding.device`, and fills in the rest of `binding`.
   virtual Status describeDeviceBuffer(Role, Binding &) const {

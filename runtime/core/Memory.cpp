@@ -17,4 +17,16 @@ void *allocateZeroed(size_t count, size_t elementSize) {
   return memset(memory, 0, bytes);
 }
 
+Status GrowingMemory::grow(size_t wanted, size_t kept) {
+  // A size that creeps up should not move the memory each time.
+  const size_t size = std::max(wanted, capacity + capacity / 2);
+  void *larger = nullptr;
+  if (posix_memalign(&larger, INGOT_ALIGNMENT, size))
+    return failToAllocate(size);
+  copyBytes(larger, bytes, std::min(kept, capacity));
+  std::free(std::exchange(bytes, static_cast<uint8_t *>(larger)));
+  capacity = size;
+  return INGOT_OK;
+}
+
 } // namespace ingot::runtime

@@ -24,6 +24,28 @@ template <typename T, typename... Arguments>
 /// Zeroed memory aligned to INGOT_ALIGNMENT, for `std::free`; or null, with the error set.
 void *allocateZeroed(size_t count, size_t elementSize);
 
+/// Bytes, aligned to INGOT_ALIGNMENT, whose pages are not touched before they are used.
+class GrowingMemory {
+public:
+  GrowingMemory() = default;
+  GrowingMemory(const GrowingMemory &) = delete;
+  GrowingMemory &operator=(const GrowingMemory &) = delete;
+  ~GrowingMemory() { std::free(bytes); }
+
+  /// Makes room for at least `wanted` bytes, and keeps the first `kept`.
+  [[nodiscard]] Status reserve(size_t wanted, size_t kept = 0) {
+    return wanted <= capacity ? INGOT_OK : grow(wanted, kept);
+  }
+  uint8_t *data() const { return bytes; }
+  size_t size() const { return capacity; }
+
+private:
+  Status grow(size_t wanted, size_t kept);
+
+  uint8_t *bytes = nullptr;
+  size_t capacity = 0;
+};
+
 /// A fixed number of value-initialised elements, aligned to INGOT_ALIGNMENT.
 template <typename T>
 class Array {

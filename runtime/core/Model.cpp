@@ -4,18 +4,29 @@
 
 namespace ingot::runtime {
 
-static Status describeTensors(const Tensors &tensors, InfoList<ingot_tensor_info> &list) {
-  INGOT_TRY(list.allocate(tensors.size()));
+Status Model::TensorList::describe(const Tensors &tensors) {
+  INGOT_TRY(allocate(tensors.size()));
+  INGOT_TRY(formulas.allocate(tensors.size()));
   for (uint32_t i = 0; i < tensors.size(); ++i) {
     const format::Tensor &tensor = *tensors[i];
-    list.items[i] = {.name = tensor.name()->c_str(),
-                     .type = ingot_type(tensor.type()),
-                     .rank = tensor.shape()->size(),
-                     .shape = tensor.shape()->size() ? tensor.shape()->data() : nullptr,
-                     .bytes = size_t(tensorBytes(tensor)),
-                     .scale = tensor.scale(),
-                     .zero_point = tensor.zero_point(),
-                     .operators = textOrEmpty(tensor.operators())};
+    ingot_tensor_info &info = items[i];
+    info.name = tensor.name()->c_str();
+    info.type = ingot_type(tensor.type());
+    info.rank = tensor.shape()->size();
+    info.shape = info.rank ? tensor.shape()->data() : nullptr;
+    info.bytes = info.greatest_bytes = size_t(std::max<ptrdiff_t>(tensorBytes(tensor), 0));
+    info.scale = tensor.scale();
+    info.zero_point = tensor.zero_point();
+    info.operators = textOrEmpty(tensor.operators());
+    if (!tensor.formulas())
+      continue;
+    INGOT_TRY(formulas[i].allocate(info.rank));
+    std::transform(tensor.formulas()->begin(), tensor.formulas()->end(), formulas[i].begin(),
+                   textOrEmpty);
+    info.formulas = formulas[i].data();
+    info.least_shape = tensor.least_shape()->data();
+    info.greatest_shape = tensor.greatest_shape()->data();
+    info.greatest_bytes = size_t(tensorBytes(info.type, {info.greatest_shape, info.rank}));
   }
   return INGOT_OK;
 }
@@ -63,7 +74,7 @@ Status Model::describe() {
   INGOT_TRY(signatures.allocate(count));
   for (uint32_t i = 0; i < count; ++i)
     INGOT_TRY(describeVariant(i));
-  INGOT_TRY(describeTensors(*artifact().state(), state));
+  INGOT_TRY(state.describe(*artifact().state()));
   description = {.producer = textOrEmpty(artifact().producer()),
                  .format_version = artifact().format_version(),
                  .variant_count = count,
@@ -78,8 +89,8 @@ Status Model::describe() {
 Status Model::describeVariant(uint32_t index) {
   const format::Variant &variant = *artifact().variants()->Get(index);
   auto &[inputs, outputs] = signatures[index];
-  INGOT_TRY(describeTensors(*variant.inputs(), inputs));
-  INGOT_TRY(describeTensors(*variant.outputs(), outputs));
+  INGOT_TRY(inputs.describe(*variant.inputs()));
+  INGOT_TRY(outputs.describe(*variant.outputs()));
   const format::OpenClCode *openCl = variant.code_as_OpenClCode();
   const size_t own = countOwnOutputs(variant);
   variants.items[index] = {.target = variant.target()->c_str(),
@@ -92,7 +103,8 @@ Status Model::describeVariant(uint32_t index) {
                            .arena_bytes = size_t(variant.arena_bytes()),
                            .launches = openCl ? countLaunches(*openCl->plan()) : 0,
                            .tap_count = outputs.items.size() - own,
-                           .taps = outputs.pointers.data() + own};
+                           .taps = outputs.pointers.data() + own,
+                           .is_open = sizesOf(variant) != nullptr};
   return INGOT_OK;
 }
 

@@ -78,8 +78,14 @@ public:
   }
 
 private:
+  struct TensorList : InfoList<ingot_tensor_info> {
+    Array<Array<const char *>> formulas;
+
+    Status describe(const Tensors &tensors);
+  };
+
   struct Signature {
-    InfoList<ingot_tensor_info> inputs, outputs;
+    TensorList inputs, outputs;
   };
 
   Status describe();
@@ -94,7 +100,7 @@ private:
   Bytes contents;
 
   ingot_model_info description{};
-  InfoList<ingot_tensor_info> state;
+  TensorList state;
   InfoList<ingot_variant_info> variants;
   Array<Signature> signatures;
 

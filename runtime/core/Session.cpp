@@ -23,6 +23,10 @@ Status Session::open(const ingot_session_options &options) {
   INGOT_TRY(group.allocate(model.info().variant_count));
   INGOT_TRY(chooseVariants(options));
   INGOT_TRY(bindings.allocate(opened()));
+  INGOT_TRY(sizedVariants.allocate(opened().size()));
+  for (size_t i = 0; i < sizedVariants.size(); ++i)
+    if (group[i]->is_open)
+      INGOT_TRY(sizedVariants[i].open(*group[i], *executor->sizeProgram(i)));
   select(0);
   setSteps(1);
   tap = options.tap;
@@ -104,9 +108,10 @@ Status Session::failToOpen(Status status) const {
 
 void Session::select(size_t index) {
   selected = index;
-  description.variant = group[index];
+  sized = group[index]->is_open ? &sizedVariants[index] : nullptr;
+  description.variant = sized ? &sized->info() : group[index];
   description.variant_index = model.indexOf(*group[index]);
-  bindings.setVariant(*group[index]);
+  bindings.setVariant(*description.variant);
   isPrepared = false;
 }
 
@@ -115,6 +120,15 @@ Status Session::setInputShapes(ShapeList shapes) {
   INGOT_TRY(findShapes(opened(), shapes, index));
   if (index != selected)
     select(index);
+  isPrepared = isPrepared && !sized;
+  return sized ? sized->setInputShapes(shapes) : INGOT_OK;
+}
+
+Status Session::findOutput(size_t index, const void *&data) const {
+  if (index >= description.variant->output_count)
+    return fail(INGOT_INVALID_ARGUMENT, "there is no output %zu: the model has %zu", index,
+                description.variant->output_count);
+  data = bindings.findOutput(index);
   return INGOT_OK;
 }
 
@@ -149,17 +163,36 @@ Status Session::checkState() {
   return INGOT_OK;
 }
 
-Status Session::writeState(const uint8_t *state) {
+Status Session::writeState(Bytes part, size_t offset) {
   INGOT_TRY(checkProcess());
   isChangingState = true;
-  const Status status = executor->writeState(state);
+  const Status status = executor->writeState(part, offset);
   isChangingState = false;
   return status;
 }
 
+Status Session::reset() {
+  INGOT_TRY(writeState(model.initialState()));
+  return seed ? setSeed(seed) : INGOT_OK;
+}
+
+Status Session::setSeed(uint64_t value) {
+  INGOT_TRY(checkState());
+  seed = value;
+  const uint64_t seedAndRuns[] = {seed, 0};
+  for (const format::Tensor *tensor : *model.artifact().state())
+    if (tensor->name()->string_view() == "ingot.random" &&
+        tensor->offset() + sizeof seedAndRuns <= model.info().state_bytes)
+      return writeState({reinterpret_cast<const uint8_t *>(seedAndRuns), sizeof seedAndRuns},
+                        size_t(tensor->offset()));
+  return INGOT_OK;
+}
+
 Status Session::prepare() {
   INGOT_TRY(checkState());
-  INGOT_TRY(bindings.check());
+  if (sized)
+    INGOT_TRY(sized->checkShapes());
+  INGOT_TRY(bindings.check(!sized || !sized->hasStages()));
   INGOT_TRY(executor->prepare(selected, bindings));
   isPrepared = true;
   return INGOT_OK;
@@ -172,7 +205,8 @@ Status Session::runSteps(uint32_t flags) {
     flags &= ~uint32_t(INGOT_RUN_NO_OUTPUTS);
   for (size_t step = 0; step < steps; ++step) {
     bindings.seek(step);
-    if (const Status status = executor->run(flags))
+    if (const Status status =
+            sized ? sized->run(*executor, selected, bindings, flags) : executor->run(flags))
       return steps == 1 ? status : fail(status, "step %zu: %s", step, ingot_last_error());
     for (size_t i = 0; i < taps; ++i)
       tap(tapContext, variant.taps[i], bindings.tap(i));
@@ -204,14 +238,15 @@ Status Session::saveState(std::span<uint8_t> saved) {
     return fail(INGOT_INVALID_ARGUMENT, "saved state takes %zu bytes, not %zu",
                 model.info().saved_state_bytes, saved.size());
   INGOT_TRY(checkState());
-  INGOT_TRY(executor->readState(saved.data() + sizeof(SavedStateHeader)));
+  INGOT_TRY(
+      executor->readState(saved.subspan(sizeof(SavedStateHeader), model.info().state_bytes), 0));
   sealSavedState(model.artifact(), saved);
   return INGOT_OK;
 }
 
 Status Session::restoreState(Bytes saved) {
   INGOT_TRY(verifySavedState(model.artifact(), model.info().state_bytes, saved));
-  return writeState(saved.data() + sizeof(SavedStateHeader));
+  return writeState(saved.subspan(sizeof(SavedStateHeader), model.info().state_bytes));
 }
 
 } // namespace ingot::runtime

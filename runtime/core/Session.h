@@ -2,6 +2,7 @@
 
 #include "core/Background.h"
 #include "core/Executor.h"
+#include "core/OpenVariant.h"
 
 namespace ingot::runtime {
 
@@ -22,16 +23,19 @@ public:
     if (!isPrepared || isChangingState || generation != processGeneration) [[unlikely]]
       INGOT_TRY(prepare());
     isChangingState = true;
-    const Status status = description.steps == 1 && !tap ? executor->run(flags) : runSteps(flags);
+    const Status status =
+        description.steps == 1 && !tap && !sized ? executor->run(flags) : runSteps(flags);
     isChangingState = false;
     return status;
   }
 
+  [[nodiscard]] Status findOutput(size_t index, const void *&data) const;
   [[nodiscard]] Status start(uint32_t flags, ingot_done_fn done, void *context);
   [[nodiscard]] Status wait();
   bool isBusy() const { return background.isBusy(); }
 
-  [[nodiscard]] Status reset() { return writeState(model.initialState().data()); }
+  [[nodiscard]] Status reset();
+  [[nodiscard]] Status setSeed(uint64_t value);
   [[nodiscard]] Status saveState(std::span<uint8_t> saved);
   [[nodiscard]] Status restoreState(Bytes saved);
 
@@ -44,7 +48,7 @@ private:
   void select(size_t index);
   Status checkProcess();
   Status checkState();
-  Status writeState(const uint8_t *state);
+  Status writeState(Bytes part, size_t offset = 0);
   Status prepare();
   Status runSteps(uint32_t flags);
 
@@ -53,6 +57,9 @@ private:
   Array<char *> skipReasons;
   Array<const ingot_variant_info *> group;
   size_t selected = 0;
+  /// One for each of the group, used if it has open extents; and the selected one, or null.
+  Array<OpenVariant> sizedVariants;
+  OpenVariant *sized = nullptr;
   std::unique_ptr<Executor> executor;
   Bindings bindings;
   /// Overlap is only judged at a run, so that a caller can swap two buffers one binding at a time.
@@ -60,6 +67,7 @@ private:
   /// A child that finds this set was forked while another thread had half written the state.
   bool isChangingState = false;
   uint32_t generation = processGeneration;
+  uint64_t seed = 0;
   ingot_tap_fn tap = nullptr;
   void *tapContext = nullptr;
 

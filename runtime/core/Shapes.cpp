@@ -11,22 +11,24 @@ ingot_shape shapeOf(const ingot_tensor_info &tensor) { return {tensor.rank, tens
 bool takes(const ingot_variant_info &variant, auto shapeAt) {
   for (size_t i = 0; i < variant.input_count; ++i) {
     const ingot_shape own = shapeOf(*variant.inputs[i]), given = shapeAt(i);
-    if (!std::equal(own.extents, own.extents + own.rank, given.extents, given.extents + given.rank))
+    if (!std::equal(own.extents, own.extents + own.rank, given.extents, given.extents + given.rank,
+                    [](int64_t a, int64_t b) { return a == b || a < 0; }))
       return false;
   }
   return true;
 }
 
-/// Adds " x (1, 16)" to the thread's message.
-void appendShape(const char *name, ingot_shape shape) {
+} // namespace
+
+void appendShape(const char *name, ingot_shape shape, const char *const *formulas) {
   constexpr Status any = INGOT_INVALID_ARGUMENT;
   (void)fail(any, "%s '%s' (", ingot_last_error(), name);
   for (size_t i = 0; i < shape.rank; ++i)
-    (void)fail(any, "%s%s%" PRId64, ingot_last_error(), i ? ", " : "", shape.extents[i]);
+    (void)(formulas
+               ? fail(any, "%s%s%s", ingot_last_error(), i ? ", " : "", formulas[i])
+               : fail(any, "%s%s%" PRId64, ingot_last_error(), i ? ", " : "", shape.extents[i]));
   (void)fail(any, "%s)", ingot_last_error());
 }
-
-} // namespace
 
 bool addsShapes(VariantList group, const ingot_variant_info &other) {
   const ingot_variant_info &first = *group.front();
@@ -54,7 +56,8 @@ Status findShapes(VariantList variants, ShapeList shapes, size_t &index) {
   for (const ingot_variant_info *variant : variants) {
     status = fail(status, "%s\n  it takes", ingot_last_error());
     for (size_t i = 0; i < shapes.size(); ++i)
-      appendShape(variant->inputs[i]->name, shapeOf(*variant->inputs[i]));
+      appendShape(variant->inputs[i]->name, shapeOf(*variant->inputs[i]),
+                  variant->inputs[i]->formulas);
   }
   return status;
 }

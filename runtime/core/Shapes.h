@@ -12,6 +12,9 @@ using ShapeList = std::span<const ingot_shape>;
 /// level, and input shapes that none of them has.
 bool addsShapes(VariantList group, const ingot_variant_info &other);
 
+/// Adds " 'x' (1, 16)" to the thread's message.
+void appendShape(const char *name, ingot_shape shape, const char *const *formulas = nullptr);
+
 /// Finds the variant whose inputs have `shapes`, or fails with a list of those that there are.
 [[nodiscard]] Status findShapes(VariantList variants, ShapeList shapes, size_t &index);
 

@@ -48,7 +48,10 @@ public:
     for (size_t i = 0; i < codes.size(); ++i)
       INGOT_TRY(codes[i].load(request.model, request.model.variant(*request.variants[i])));
     INGOT_TRY(state.allocate(request.model.info().state_bytes));
-    INGOT_TRY(arena.allocate(request.arenaBytes()));
+    INGOT_TRY(arena.reserve(request.arenaBytes()));
+    // The page faults come now, rather than in the first run. Open extents may never need them all.
+    if (!request.variants.front()->is_open)
+      std::fill_n(arena.data(), arena.size(), 0);
     call.state = state.data();
     call.arena = arena.data();
     call.context = this;
@@ -72,13 +75,28 @@ public:
     return checkEntryStatus(entry(&call));
   }
 
-  Status readState(void *data) override {
-    copyBytes(data, state.data(), state.size());
+  const format::Sizes *sizeProgram(size_t variant) const override { return codes[variant].sizes; }
+
+  Status runStage(const Stage &stage, uint32_t flags) override {
+    INGOT_TRY(arena.reserve(stage.arenaBytes, stage.keptBytes));
+    call.arena = arena.data();
+    call.sizes = stage.sizes.data();
+    call.stage = stage.number;
+    return stage.number == 0 ? run(flags) : checkEntryStatus(entry(&call));
+  }
+
+  Status readArena(size_t offset, int64_t &value) override {
+    copyBytes(&value, arena.data() + offset, sizeof value);
     return INGOT_OK;
   }
 
-  Status writeState(const void *data) override {
-    copyBytes(state.data(), data, state.size());
+  Status readState(std::span<uint8_t> part, size_t offset) override {
+    copyBytes(part.data(), state.data() + offset, part.size());
+    return INGOT_OK;
+  }
+
+  Status writeState(Bytes part, size_t offset) override {
+    copyBytes(state.data() + offset, part.data(), part.size());
     return INGOT_OK;
   }
 
@@ -86,6 +104,7 @@ private:
   struct Code {
     ingot_entry_fn entry = nullptr;
     const void *weights = nullptr;
+    const format::Sizes *sizes = nullptr;
 
     Status load(Model &model, const format::Variant &variant) {
       const format::NativeCode &code = *variant.code_as_NativeCode();
@@ -96,6 +115,7 @@ private:
       if (!entry)
         return fail(INGOT_BAD_DATA, "the model's code does not export " INGOT_ENTRY_SYMBOL);
       weights = model.blob(variant.weights()).data();
+      sizes = code.sizes();
       return INGOT_OK;
     }
   };
@@ -140,7 +160,8 @@ private:
   Array<Code> codes;
   ingot_entry_fn entry = nullptr;
   ingot_call call{};
-  Array<uint8_t> state, arena;
+  Array<uint8_t> state;
+  GrowingMemory arena;
   std::unique_ptr<ThreadPool> pool;
   ingot_parallel_for_fn callersPool = nullptr;
   void *callersPoolContext = nullptr;

@@ -71,6 +71,11 @@ public:
 
   T get() const { return object; }
 
+  void swap(Handle &other) {
+    std::swap(object, other.object);
+    std::swap(release, other.release);
+  }
+
   void reset() {
     // Nothing can be done about a release that fails.
     if (object)

@@ -15,9 +15,10 @@ using namespace opencl;
 uint32_t largestGroup(const Commands &commands) {
   uint32_t largest = 0;
   for (const format::Command *command : commands) {
-    const format::Repeat *repeat = command->action_as_Repeat();
-    largest = std::max(largest, repeat ? largestGroup(*repeat->body())
-                                       : command->action_as_Launch()->group_size());
+    if (const format::Repeat *repeat = command->action_as_Repeat())
+      largest = std::max(largest, largestGroup(*repeat->body()));
+    else if (const format::Launch *launch = command->action_as_Launch())
+      largest = std::max(largest, launch->group_size());
   }
   return largest;
 }
@@ -64,7 +65,8 @@ public:
 
     stateBytes = request.model.info().state_bytes;
     INGOT_TRY(context.createBuffer(state, CL_MEM_READ_WRITE, stateBytes, "the state"));
-    INGOT_TRY(context.createBuffer(arena, CL_MEM_READ_WRITE, request.arenaBytes(), "the arena"));
+    arenaBytes = request.arenaBytes();
+    INGOT_TRY(context.createBuffer(arena, CL_MEM_READ_WRITE, arenaBytes, "the arena"));
     INGOT_TRY(status.open(queue, CL_MEM_READ_WRITE, sizeof entryStatus, "the status"));
     profile = request.options.profile;
     profileContext = request.options.profile_context;
@@ -78,21 +80,32 @@ public:
     current = &variants[variant];
     deviceHasInputs = false;
     hasOneStep = bindings.steps() == 1;
-    current->needsRebinding |= current->buffers.ports.follow(bindings);
-    if (current->needsRebinding)
-      INGOT_TRY(current->plan.rebind(current->buffers));
-    current->needsRebinding = false;
-    return INGOT_OK;
+    INGOT_TRY(current->buffers.ports.follow(bindings, current->needsRebinding));
+    return rebind();
   }
 
   Status run(uint32_t flags) override {
-    const bool upload = !(flags & INGOT_RUN_SAME_INPUTS) || !deviceHasInputs;
-    const bool download = !(flags & INGOT_RUN_NO_OUTPUTS);
+    return runStage({.number = 0, .isLast = true, .sizes = {}, .arenaBytes = 0, .keptBytes = 0},
+                    flags);
+  }
+
+  const format::Sizes *sizeProgram(size_t variant) const override {
+    return variants[variant].sizeProgram;
+  }
+
+  Status readArena(size_t offset, int64_t &value) override {
+    return queue.finish(queue.read(arena.get(), &value, sizeof value, offset));
+  }
+
+  Status runStage(const Stage &stage, uint32_t flags) override {
+    if (stage.arenaBytes > arenaBytes)
+      INGOT_TRY(growArena(stage));
+    const bool upload = stage.number == 0 && (!(flags & INGOT_RUN_SAME_INPUTS) || !deviceHasInputs);
+    const bool download = stage.isLast && !(flags & INGOT_RUN_NO_OUTPUTS);
     const bool clearStatus = !std::exchange(statusIsClear, false);
     deviceHasInputs = false;
-    INGOT_TRY(queue.finish(enqueueRun(upload, download, clearStatus)));
+    INGOT_TRY(queue.finish(enqueueRun(stage, upload, download, clearStatus)));
     deviceHasInputs = hasOneStep;
-
     if (download)
       current->buffers.ports.completeDownloads();
     if (!current->plan.canFail()) {
@@ -105,12 +118,12 @@ public:
     return checkEntryStatus(entryStatus);
   }
 
-  Status readState(void *data) override {
-    return queue.finish(queue.read(state.get(), data, stateBytes));
+  Status readState(std::span<uint8_t> part, size_t offset) override {
+    return queue.finish(queue.read(state.get(), part.data(), part.size(), offset));
   }
 
-  Status writeState(const void *data) override {
-    return queue.finish(queue.write(state.get(), data, stateBytes));
+  Status writeState(Bytes part, size_t offset) override {
+    return queue.finish(queue.write(state.get(), part.data(), part.size(), offset));
   }
 
   Status describeDeviceBuffer(Role role, Binding &binding) const override {
@@ -121,21 +134,40 @@ private:
   struct Variant {
     Buffers buffers;
     Plan plan;
+    const format::Sizes *sizeProgram = nullptr;
+    TransferBuffer sizes;
     bool needsRebinding = false;
   };
 
+  Status rebind() {
+    if (current->needsRebinding)
+      INGOT_TRY(current->plan.rebind(current->buffers));
+    current->needsRebinding = false;
+    return INGOT_OK;
+  }
+
+  Status growArena(const Stage &stage) {
+    const size_t bytes =
+        std::max(stage.arenaBytes, std::min<size_t>(arenaBytes + arenaBytes / 2, INT32_MAX));
+    BufferHandle larger;
+    INGOT_TRY(queue.context().createBuffer(larger, CL_MEM_READ_WRITE, bytes, "the arena"));
+    INGOT_TRY(queue.finish(queue.copy(arena.get(), 0, larger.get(), 0, stage.keptBytes)));
+    arena.swap(larger);
+    arenaBytes = bytes;
+    for (Variant &variant : variants) {
+      variant.buffers.arena = arena.get();
+      variant.needsRebinding = true;
+    }
+    return rebind();
+  }
+
   Status openVariant(Variant &opened, const ingot_variant_info &info,
                      const ExecutorRequest &request) {
-    Model &model = request.model;
     Context &context = queue.context();
-    const format::Variant &variant = model.variant(info);
+    const format::Variant &variant = request.model.variant(info);
     Buffers &buffers = opened.buffers;
     INGOT_TRY(buffers.ports.open(queue, info));
 
-    const Weights *weights = nullptr;
-    INGOT_TRY(model.share(weights, model.artifact().blobs()->Get(variant.weights()), &context,
-                          queue, model, variant.weights()));
-    buffers.weights = weights->get();
     buffers.state = state.get();
     buffers.arena = arena.get();
     buffers.status = status.get();
@@ -148,29 +180,43 @@ private:
       const format::OpenClCode &code = i % count ? *first.others()->Get(i % count - 1) : first;
       const char *device = textOrEmpty(code.device());
       if ((*device && strstr(context.device.name.data(), device)) == (i < count))
-        outcome = openCode(opened, code, request);
+        outcome = openCode(opened, code, variant.weights(), request);
     }
     return outcome;
   }
 
-  Status openCode(Variant &opened, const format::OpenClCode &code, const ExecutorRequest &request) {
+  Status openCode(Variant &opened, const format::OpenClCode &code, uint32_t weightsBlob,
+                  const ExecutorRequest &request) {
+    Model &model = request.model;
     Context &context = queue.context();
     INGOT_TRY(checkDevice(context.device, code));
     const Program *program = nullptr;
-    INGOT_TRY(request.model.share(program, &code, &context, context, code, request));
+    INGOT_TRY(model.share(program, &code, &context, context, code, request));
+    const Weights *weights = nullptr;
+    INGOT_TRY(model.share(weights, model.artifact().blobs()->Get(weightsBlob), &context, queue,
+                          model, weightsBlob));
+    opened.buffers.weights = weights->get();
+    if ((opened.sizeProgram = code.sizes())) {
+      INGOT_TRY(opened.sizes.open(queue, CL_MEM_READ_ONLY, code.sizes()->slots() * sizeof(int64_t),
+                                  "the sizes"));
+      opened.buffers.sizes = opened.sizes.get();
+    }
     return opened.plan.open(queue, *code.plan(), program->get(), opened.buffers,
                             profile != nullptr);
   }
 
-  Status enqueueRun(bool upload, bool download, bool clearStatus) {
+  Status enqueueRun(const Stage &stage, bool upload, bool download, bool clearStatus) {
     static constexpr int32_t clear = INGOT_ENTRY_OK;
     Plan &plan = current->plan;
     if (plan.canFail() && clearStatus)
       INGOT_TRY(status.startUpload(&clear));
     if (upload)
       INGOT_TRY(current->buffers.ports.startUploads());
-    INGOT_TRY(plan.enqueue());
-    INGOT_TRY(current->buffers.ports.startDownloads(download));
+    if (!stage.sizes.empty())
+      INGOT_TRY(current->sizes.startUpload(stage.sizes.data()));
+    INGOT_TRY(plan.enqueue(stage.number, stage.sizes.data()));
+    if (stage.isLast)
+      INGOT_TRY(current->buffers.ports.startDownloads(download));
     return plan.canFail() ? status.startDownload(&entryStatus) : INGOT_OK;
   }
 
@@ -179,7 +225,7 @@ private:
   TransferBuffer status;
   Array<Variant> variants;
   Variant *current = nullptr;
-  size_t stateBytes = 0;
+  size_t stateBytes = 0, arenaBytes = 0;
   int32_t entryStatus = INGOT_ENTRY_OK;
   /// Kernels write the status word only when they fail, so it seldom needs clearing.
   bool statusIsClear = false;

@@ -16,6 +16,8 @@ cl_mem Buffers::find(const format::Argument &argument) const {
     return ports.output(argument.index());
   case format::Space::Status:
     return status;
+  case format::Space::Sizes:
+    return sizes;
   }
   return nullptr;
 }
@@ -33,19 +35,17 @@ Status Plan::open(Queue &owner, const Commands &commands, cl_program program,
 Status Plan::prepare(Array<Node> &nodes, const Commands &commands, cl_program program,
                      const Buffers &buffers) {
   INGOT_TRY(nodes.allocate(commands.size()));
+  int32_t stage = 0;
   for (uint32_t i = 0; i < commands.size(); ++i) {
     Node &node = nodes[i];
+    node.stage = stage += commands[i]->action_as_EndStage() != nullptr;
     if (const format::Repeat *repeat = commands[i]->action_as_Repeat()) {
-      node.iterations = repeat->count();
-      node.condition = repeat->condition();
+      node.repeat = repeat;
       INGOT_TRY(prepare(node.body, *repeat->body(), program, buffers));
       continue;
     }
-    // OpenCL 1.2 refuses a launch of no items, so that one stays a loop of no iterations.
-    if (commands[i]->action_as_Launch()->groups() == 0)
-      continue;
     node.launch = commands[i]->action_as_Launch();
-    if (const Status status = prepareLaunch(node, program, buffers))
+    if (const Status status = node.launch ? prepareLaunch(node, program, buffers) : INGOT_OK)
       return blame(*node.launch, status);
   }
   return INGOT_OK;
@@ -87,27 +87,38 @@ Status Plan::checkKernelLimits(const Node &node) const {
   return INGOT_OK;
 }
 
-Status Plan::enqueue() {
+Status Plan::enqueue(int32_t stage, const int64_t *table) {
   timingsUsed = 0;
-  return enqueueNodes(root, 0);
+  sizes = table;
+  for (const Node &node : root)
+    if (node.stage == stage)
+      INGOT_TRY(enqueueNode(node, 0));
+  return INGOT_OK;
+}
+
+Status Plan::enqueueNode(const Node &node, size_t iteration) {
+  if (node.launch)
+    return enqueueLaunch(node, iteration);
+  const auto count =
+      size_t(node.repeat ? sizeOr(node.repeat->count_slot(), node.repeat->count()) : 0);
+  for (size_t i = 0; i < count; ++i)
+    INGOT_TRY(enqueueIteration(node, iteration * count + i));
+  return INGOT_OK;
 }
 
 Status Plan::enqueueNodes(const Array<Node> &nodes, size_t iteration) {
-  for (const Node &node : nodes) {
-    if (node.launch)
-      INGOT_TRY(enqueueLaunch(node, iteration));
-    for (uint32_t i = 0; i < node.iterations; ++i)
-      INGOT_TRY(enqueueIteration(node, iteration * node.iterations + i));
-  }
+  for (const Node &node : nodes)
+    INGOT_TRY(enqueueNode(node, iteration));
   return INGOT_OK;
 }
 
 Status Plan::enqueueIteration(const Node &loop, size_t iteration) {
-  if (loop.condition < 0)
+  const int64_t condition = sizeOr(loop.repeat->condition_slot(), loop.repeat->condition());
+  if (condition < 0)
     return enqueueNodes(loop.body, iteration);
   for (;;) {
     uint8_t again = 0;
-    INGOT_TRY(queue->finish(queue->read(arena, &again, sizeof again, size_t(loop.condition))));
+    INGOT_TRY(queue->finish(queue->read(arena, &again, sizeof again, size_t(condition))));
     if (!again)
       return INGOT_OK;
     INGOT_TRY(enqueueNodes(loop.body, iteration));
@@ -115,13 +126,17 @@ Status Plan::enqueueIteration(const Node &loop, size_t iteration) {
 }
 
 Status Plan::enqueueLaunch(const Node &node, size_t iteration) {
+  // OpenCL 1.2 refuses a launch of no items.
+  const int64_t groups = sizeOr(node.launch->groups_slot(), node.launch->groups());
+  if (groups <= 0)
+    return INGOT_OK;
   EventHandle *event = nullptr;
   if (timingsUsed < timings.size()) [[unlikely]] {
     Timing &timing = timings[timingsUsed++];
     timing.launch = node.launch;
     event = &timing.event;
   }
-  return queue->launch(*node.launch, node.kernel.get(), iteration, event);
+  return queue->launch(*node.launch, node.kernel.get(), size_t(groups), iteration, event);
 }
 
 Status Plan::report(ingot_profile_fn profile, void *context) const {

@@ -7,7 +7,7 @@ namespace ingot::runtime::opencl {
 
 /// All that a kernel can take as an argument.
 struct Buffers {
-  cl_mem weights = nullptr, state = nullptr, arena = nullptr, status = nullptr;
+  cl_mem weights = nullptr, state = nullptr, arena = nullptr, status = nullptr, sizes = nullptr;
   Ports ports;
 
   cl_mem find(const format::Argument &argument) const;
@@ -19,13 +19,17 @@ public:
   [[nodiscard]] Status open(Queue &owner, const Commands &commands, cl_program program,
                             const Buffers &buffers, bool profiling);
 
-  /// Sets the arguments again, after the ports have changed.
-  [[nodiscard]] Status rebind(const Buffers &buffers) { return rebindNodes(root, buffers); }
+  /// Sets the arguments again, after the ports or the arena have changed.
+  [[nodiscard]] Status rebind(const Buffers &buffers) {
+    arena = buffers.arena;
+    return rebindNodes(root, buffers);
+  }
 
   /// Whether any kernel takes the status word.
   bool canFail() const { return takesStatus; }
 
-  [[nodiscard]] Status enqueue();
+  /// `table` is the table of sizes, if the model has one.
+  [[nodiscard]] Status enqueue(int32_t stage, const int64_t *table);
 
   /// Reports the launches of a finished run, if the plan was opened for profiling.
   [[nodiscard]] Status report(ingot_profile_fn profile, void *context) const;
@@ -35,8 +39,8 @@ private:
   struct Node {
     const format::Launch *launch = nullptr;
     KernelHandle kernel;
-    uint32_t iterations = 0;
-    int64_t condition = -1;
+    const format::Repeat *repeat = nullptr;
+    int32_t stage = 0;
     Array<Node> body;
   };
 
@@ -51,6 +55,8 @@ private:
   Status setArguments(const Node &node, const Buffers &buffers);
   Status rebindNodes(const Array<Node> &nodes, const Buffers &buffers);
   Status checkKernelLimits(const Node &node) const;
+  int64_t sizeOr(int32_t slot, int64_t fixed) const { return slot < 0 ? fixed : sizes[slot]; }
+  Status enqueueNode(const Node &node, size_t iteration);
   Status enqueueNodes(const Array<Node> &nodes, size_t iteration);
   Status enqueueIteration(const Node &loop, size_t iteration);
   Status enqueueLaunch(const Node &node, size_t iteration);
@@ -58,6 +64,7 @@ private:
   Queue *queue = nullptr;
   Array<Node> root;
   cl_mem arena = nullptr;
+  const int64_t *sizes = nullptr;
   bool takesStatus = false;
   /// One for each launch of a run when profiling, and otherwise none. Launches beyond those, in a
   /// loop with a condition, are not timed.

@@ -48,16 +48,18 @@ Status Ports::open(Queue &owner, const ingot_variant_info &variant) {
     // Kernels move four elements at a time, or four words of bytes.
     ports[i].alignment = 4 * std::max<size_t>(ingot_type_size(tensor.type), 4);
     // Later kernels may read an output.
-    INGOT_TRY(ports[i].own.open(owner, isInput ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE, tensor.bytes,
+    INGOT_TRY(ports[i].own.open(owner, isInput ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE,
+                                tensor.greatest_bytes == SIZE_MAX ? 0 : tensor.greatest_bytes,
                                 isInput ? "an input" : "an output"));
   }
   return INGOT_OK;
 }
 
-bool Ports::follow(const Bindings &latest) {
+Status Ports::follow(const Bindings &latest, bool &hasChanged) {
   bindings = &latest;
-  bool hasChanged = false;
   for (size_t i = 0; i < ports.size(); ++i) {
+    hasChanged |= !ports[i].own.holds(latest.tensorAt(i).bytes);
+    INGOT_TRY(ports[i].own.resize(latest.tensorAt(i).bytes));
     cl_mem lent = latest.steps() == 1 ? latest.device(i) : nullptr;
     if (lent && latest.origin(i) % ports[i].alignment != 0)
       lent = nullptr;
@@ -65,7 +67,7 @@ bool Ports::follow(const Bindings &latest) {
     hasChanged |= lent || ports[i].inPlace;
     ports[i].inPlace = lent;
   }
-  return hasChanged;
+  return INGOT_OK;
 }
 
 Status Ports::startUploads() const {

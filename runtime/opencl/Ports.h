@@ -16,8 +16,9 @@ class Ports {
 public:
   [[nodiscard]] Status open(Queue &owner, const ingot_variant_info &variant);
 
-  /// Uses these bindings from now on. Returns whether kernels need their arguments set again.
-  bool follow(const Bindings &latest);
+  /// Uses these bindings, and their sizes, from now on. Sets `hasChanged` if kernels need their
+  /// arguments set again.
+  [[nodiscard]] Status follow(const Bindings &latest, bool &hasChanged);
 
   cl_mem input(size_t index) const { return ports[index].get(); }
   cl_mem output(size_t index) const { return ports[inputCount + index].get(); }

@@ -37,10 +37,10 @@ Status Queue::borrow(cl_command_queue lent, cl_command_queue_properties needed) 
   return INGOT_OK;
 }
 
-Status Queue::launch(const format::Launch &launch, cl_kernel kernel, size_t iteration,
-                     EventHandle *timed) {
+Status Queue::launch(const format::Launch &launch, cl_kernel kernel, size_t groups,
+                     size_t iteration, EventHandle *timed) {
   const size_t offset[] = {0, 0, iteration}, group[] = {launch.group_size(), 1, 1},
-               items[] = {group[0] * launch.groups(), 1, 1};
+               items[] = {group[0] * groups, 1, 1};
   cl_event *event = nextEvent();
   // One dimension is quicker to enqueue, and gives the others an index of 0.
   const cl_int code = driver().clEnqueueNDRangeKernel(get(), kernel, iteration ? 3 : 1,
@@ -60,12 +60,12 @@ Status Queue::copy(cl_mem from, size_t fromOffset, cl_mem to, size_t toOffset, s
                                             nullptr, nextEvent()));
 }
 
-Status Queue::write(cl_mem buffer, const void *data, size_t bytes) {
+Status Queue::write(cl_mem buffer, const void *data, size_t bytes, size_t offset) {
   if (bytes == 0)
     return INGOT_OK;
   return track("clEnqueueWriteBuffer",
-               driver().clEnqueueWriteBuffer(get(), buffer, CL_FALSE, 0, bytes, data, 0, nullptr,
-                                             nextEvent()));
+               driver().clEnqueueWriteBuffer(get(), buffer, CL_FALSE, offset, bytes, data, 0,
+                                             nullptr, nextEvent()));
 }
 
 Status Queue::read(cl_mem buffer, void *data, size_t bytes, size_t offset) {
@@ -132,17 +132,20 @@ Status Queue::finish(Status enqueued) {
   return status != INGOT_OK || code == CL_SUCCESS ? status : failCall("clFinish", code);
 }
 
-TransferBuffer::~TransferBuffer() {
+void TransferBuffer::unpin() {
   if (!pinned)
     return;
-  queue->driver().clEnqueueUnmapMemObject(queue->get(), pinnedBuffer.get(), pinned, 0, nullptr,
-                                          nullptr);
+  queue->driver().clEnqueueUnmapMemObject(queue->get(), pinnedBuffer.get(),
+                                          std::exchange(pinned, nullptr), 0, nullptr, nullptr);
   queue->driver().clFinish(queue->get());
 }
 
 Status TransferBuffer::open(Queue &owner, cl_mem_flags flags, size_t bytes, const char *purpose) {
   queue = &owner;
-  size = bytes;
+  size = capacity = bytes;
+  access = flags;
+  name = purpose;
+  unpin();
   const Context &context = queue->context();
   INGOT_TRY(context.createBuffer(buffer, flags, size, purpose));
   if (context.device.sharesHostMemory || size == 0 || size > largestPinnedBytes)
@@ -152,8 +155,18 @@ Status TransferBuffer::open(Queue &owner, cl_mem_flags flags, size_t bytes, cons
   return queue->finish(queue->map(pinnedBuffer.get(), size, pinned));
 }
 
+Status TransferBuffer::resize(size_t bytes) {
+  if (!holds(bytes)) {
+    const Status status = open(*queue, access, std::max(bytes, capacity + capacity / 2), name);
+    capacity = status ? 0 : capacity;
+    INGOT_TRY(status);
+  }
+  size = bytes;
+  return INGOT_OK;
+}
+
 Status TransferBuffer::startUpload(const void *data) const {
-  return queue->write(get(), pinned ? memcpy(pinned, data, size) : data, size);
+  return queue->write(get(), pinned && size ? memcpy(pinned, data, size) : data, size);
 }
 
 Status TransferBuffer::startDownload(void *data) const {
@@ -162,7 +175,7 @@ Status TransferBuffer::startDownload(void *data) const {
 
 void TransferBuffer::completeDownload(void *data) const {
   if (pinned)
-    memcpy(data, pinned, size);
+    copyBytes(data, pinned, size);
 }
 
 } // namespace ingot::runtime::opencl

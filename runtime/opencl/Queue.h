@@ -24,12 +24,12 @@ public:
   cl_command_queue get() const { return handle.get(); }
 
   /// `iteration` is the global offset of the third dimension. `timed`, unless null, gets the event.
-  [[nodiscard]] Status launch(const format::Launch &launch, cl_kernel kernel, size_t iteration,
-                              EventHandle *timed);
+  [[nodiscard]] Status launch(const format::Launch &launch, cl_kernel kernel, size_t groups,
+                              size_t iteration, EventHandle *timed);
   [[nodiscard]] Status copy(cl_mem from, size_t fromOffset, cl_mem to, size_t toOffset,
                             size_t bytes);
   /// None of these waits: `data` is in use until `finish`.
-  [[nodiscard]] Status write(cl_mem buffer, const void *data, size_t bytes);
+  [[nodiscard]] Status write(cl_mem buffer, const void *data, size_t bytes, size_t offset = 0);
   [[nodiscard]] Status read(cl_mem buffer, void *data, size_t bytes, size_t offset = 0);
   [[nodiscard]] Status map(cl_mem buffer, size_t bytes, void *&data);
 
@@ -67,9 +67,12 @@ private:
 /// any other, each copy is another wait. So small buffers pass through a pinned twin.
 class TransferBuffer {
 public:
-  ~TransferBuffer();
+  ~TransferBuffer() { unpin(); }
 
   [[nodiscard]] Status open(Queue &queue, cl_mem_flags flags, size_t bytes, const char *purpose);
+  /// Gives it another size. If that is more than it holds, it becomes a new buffer.
+  [[nodiscard]] Status resize(size_t bytes);
+  bool holds(size_t bytes) const { return bytes <= capacity; }
   cl_mem get() const { return buffer.get(); }
   size_t bytes() const { return size; }
 
@@ -79,8 +82,12 @@ public:
   void completeDownload(void *data) const;
 
 private:
+  void unpin();
+
   Queue *queue = nullptr;
-  size_t size = 0;
+  cl_mem_flags access = 0;
+  const char *name = "";
+  size_t size = 0, capacity = 0;
   BufferHandle buffer, pinnedBuffer;
   void *pinned = nullptr;
 };

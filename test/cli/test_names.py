@@ -110,7 +110,7 @@ def test_messages_hold_no_control_characters(tools):
     save(tools, [helper.make_node(name, [name], ["y"], name)], [port(name, [1])], [port("y")])
     assert "\\x1b[2J\\x0d\\x07" in tools.compile(status=1)
     save(tools, [helper.make_node("Neg", [name], ["y"])], [port(name, [name])], [port("y")])
-    assert not re.search("[\x07\x1b]", tools.compile(status=1))
+    assert not re.search("[\x07\x1b]", tools.compile("--dim=other=1", status=1))
 
 
 def write_external(tools, location):

@@ -10,6 +10,7 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import onnx
 import pytest
 
 import ingot
@@ -200,3 +201,21 @@ def test_installs_with_pip_and_finds_ingot_on_the_path(tools, pytestconfig):
     assert "set INGOT_PREFIX" in tools.call(*command, env=env, status=1).stderr
     env["PATH"] = f"{tools.binaries}:{os.environ['PATH']}"
     assert "The results agree" in tools.call(*command, env=env).stdout
+
+
+def test_open_sizes_and_the_state_after_a_refusal():
+    text = """<ir_version: 10, opset_import: ["": 21]>
+        sums (float[rows, 3] x, float[3] old) => (float[3] new, int64[2, n] places) {
+          axes = Constant <value_ints = [0]> ()  sum = ReduceSum <keepdims = 0> (x, axes)
+          new = Add(old, sum)  high = Relu(x)  places = NonZero(high) }"""
+    source = onnx.parser.parse_model(text).SerializeToString()
+    model = ingot.compile(source, target="reference", dims={"rows": "1..4"}, state={"old": "new"})
+    assert (model.inputs[0].shape, model.inputs[0].formulas) == ((-1, 3), ("rows", "3"))
+    session = model.session()
+    for x in (X, X[:1], np.tile(X, (2, 1))):
+        assert np.array_equal(session.run(x)["places"], np.nonzero(x > 0))
+    saved = session.save_state()
+    with pytest.raises(ingot.Error, match=r"'rows'.* must be from 1 to 4, not 6") as refusal:
+        session.run(np.tile(X, (3, 1)))
+    assert refusal.value.status == ingot.Status.BAD_SHAPE
+    assert session.save_state() == saved

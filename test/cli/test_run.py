@@ -176,7 +176,6 @@ def test_writes_through_a_link_and_into_a_pipe():
         ("cpu.ingot --seed=-1", "whole number"),
         ("cpu.ingot --inputs --steps", "--inputs needs a value"),
         ("cpu.ingot --steps=1", "steps"),
-        ("cpu.ingot --inputs a --inputs b", "takes one file"),
         ("cpu.ingot --outputs= --steps", "takes a file"),
         ("cpu.ingot --threads 0", "positive whole number"),
         ("cpu.ingot --bench inf", "positive number of seconds"),

@@ -51,3 +51,9 @@ def test_instructions_are_counted(tools):
     printed = tools.call(sys.executable, *command, "--bin", tools.binaries, *cores).stdout
     scalar, vector = (int(n.replace(",", "")) for n in re.findall(r"\d: ([\d,]+)", printed))
     assert 1000 < vector < scalar < 1_000_000
+
+
+@pytest.mark.full
+def test_a_page_is_read(tools):
+    printed = tools.call(ROOT / "tools/dev", "example", "ocr").stdout
+    assert "Compile once\nEvery line of this page has another width.\nInvoice 2048" in printed

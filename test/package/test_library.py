@@ -72,7 +72,7 @@ def test_one_folder_builds_everywhere_and_picks_the_best_level(tools):
     assert (check(program) == AVX512.cpu) == AVX512.on_host
     program = Program(tools, subject, AARCH64_GCC)
     assert check(program, "cortex-a53") == "armv8-a"
-    assert check(program, "cortex-a76") == "armv8.2-a+dotprod"
+    assert check(program, "cortex-a76") == "armv8.2-a+dotprod+fp16"
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ TEST_F(Api, SaysWhyItPassedOverEachVariant) {
   ArtifactSpec artifact = sampleModel({"cpu", "cpu", "cpu", "cpu", "opencl", "cpu"});
   artifact.variants[0].features = {"avx9000", "warp"};
   artifact.variants[1].architecture = "vax";
-  artifact.variants[2].abiVersion = 2;
+  artifact.variants[2].abiVersion = 3;
   artifact.variants[3].kind = format::Code(9);
   // Loading this as code would give another reason.
   for (size_t i = 0; i < 4; ++i)
@@ -63,7 +63,7 @@ TEST_F(Api, SaysWhyItPassedOverEachVariant) {
   const char *const *reasons = client.info().skip_reasons;
   EXPECT_THAT(std::vector<std::string>(reasons, reasons + 5),
               testing::ElementsAre("this CPU lacks avx9000 warp", HasSubstr("for vax"),
-                                   HasSubstr("ABI version 2"), HasSubstr("newer runtime"),
+                                   HasSubstr("ABI version 3"), HasSubstr("newer runtime"),
                                    HasSubstr("absent.so")));
   ASSERT_OK(client.run());
   EXPECT_EQ(client.sums, sumsAfter(1));

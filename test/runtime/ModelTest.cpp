@@ -92,7 +92,7 @@ TEST_F(Model, RefusesOrDescribesAChangedTableWithARightChecksum) {
 }
 
 TEST_F(Model, RefusesWhatIsNewer) {
-  EXPECT_REFUSED(a.formatVersion = 2, INGOT_UNSUPPORTED, "format version 2");
+  EXPECT_REFUSED(a.formatVersion = 3, INGOT_UNSUPPORTED, "format version 3");
   EXPECT_REFUSED(a.state[0].type = format::ElementType(99), INGOT_UNSUPPORTED, "element type");
   EXPECT_REFUSED(a.variants[1].plan[0].arguments[0].first = format::Space(99), INGOT_UNSUPPORTED,
                  "kernel argument");

@@ -3,6 +3,7 @@
 #include "tools/Version.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -76,11 +77,15 @@ struct Flags {
                          cl::desc("Spells the depfile's paths as CMake reads them")};
   cl::opt<std::string> signature{"signature", cl::value_desc("key"), all,
                                  cl::desc("Which of a TFLite model's signatures to compile")};
-  cl::list<std::string> shapes{"input-shape", cl::value_desc("name=1,224,224,3"), all,
-                               cl::desc("Gives an input another shape")};
+  cl::list<std::string> shapes{
+      "input-shape", cl::value_desc("name=1,224,224,3"), all,
+      cl::desc("Gives an input another shape; LOW..HIGH leaves an extent open")};
   cl::list<std::string> dims{
       "dim", cl::value_desc("name=16,64"), all,
-      cl::desc("Fixes a named dimension; several extents give a variant each")};
+      cl::desc("Fixes a named dimension, or bounds it as LOW..HIGH; a list gives a variant each")};
+  cl::list<std::string> typicals{
+      "typical", cl::value_desc("name=128"), all,
+      cl::desc("The extent of an open dimension that schedules and the report are made for")};
   cl::list<std::string> values{"input-value", cl::value_desc("name=16000"), all,
                                cl::desc("Binds an input to a constant")};
   cl::list<std::string> state{"state", cl::value_desc("input=output"), all,
@@ -100,37 +105,55 @@ struct Flags {
                            cl::desc("Prints the number of kernels and the memory needed"), all};
 };
 
-/// Reads NAME=1,224,224,3.
-std::optional<std::pair<std::string, Shape>> readExtents(StringRef flag) {
+/// Reads NAME=1..4,224,224,3. A range with no upper end is as good as unbounded.
+std::optional<std::pair<std::string, SmallVector<IntRange>>> readExtents(StringRef flag) {
   auto [name, text] = flag.rsplit('=');
   SmallVector<StringRef> extents;
   if (!text.empty())
     text.split(extents, ',');
-  Shape shape;
+  SmallVector<IntRange> ranges;
   auto isBad = [&](StringRef extent) {
-    return extent.trim().getAsInteger(10, shape.emplace_back()) || shape.back() < 0;
+    auto [low, high] = extent.contains("..") ? extent.split("..") : std::pair(extent, extent);
+    IntRange &range = ranges.emplace_back(IntRange{0, INT32_MAX});
+    return low.trim().getAsInteger(10, range.min) ||
+           (!high.trim().empty() && high.trim().getAsInteger(10, range.max)) || range.min < 0 ||
+           range.max < range.min || (range.min != range.max && range.max > INT32_MAX);
   };
   if (!flag.contains('=') || llvm::any_of(extents, isBad))
     return std::nullopt;
-  return std::pair(name.str(), shape);
+  return std::pair(name.str(), ranges);
 }
 
 llvm::Error readDims(const Flags &flags, CompileOptions &options) {
   constexpr size_t mostShapes = 64;
   size_t shapes = 1;
+  for (StringRef flag : flags.typicals) {
+    auto dim = readExtents(flag);
+    if (!dim || dim->second.size() != 1 || dim->second[0].min != dim->second[0].max ||
+        dim->second[0].min == 0)
+      return llvm::createStringError("--typical takes NAME=128, not '" + flag + "'");
+    options.typicals.emplace_back(dim->first, dim->second[0].min);
+  }
+  llvm::StringSet<> names;
   for (StringRef flag : flags.dims) {
     auto dim = readExtents(flag);
-    if (!dim || dim->second.empty())
-      return llvm::createStringError("--dim takes NAME=16 or NAME=16,64,256, not '" + flag + "'");
-    const Shape &extents = dim->second;
-    if (llvm::is_contained(llvm::make_first_range(options.dims), dim->first))
+    bool isRange = flag.rsplit('=').second.contains("..");
+    if (!dim || dim->second.empty() || (isRange && dim->second.size() > 1))
+      return llvm::createStringError("--dim takes NAME=16, NAME=16,64,256 or NAME=1..512, not '" +
+                                     flag + "'");
+    if (!names.insert(dim->first).second)
       return llvm::createStringError("--dim gives '" + dim->first +
                                      "' twice: list its extents in one flag");
+    if (IntRange range = dim->second.front(); range.min != range.max) {
+      options.ranges.emplace_back(dim->first, range);
+      continue;
+    }
+    Shape extents = llvm::map_to_vector(dim->second, std::mem_fn(&IntRange::min));
     if ((shapes *= extents.size()) > mostShapes)
       return llvm::createStringError("--dim asks for more than " + Twine(mostShapes) + " shapes");
-    if (llvm::any_of(extents, [&](int64_t extent) { return llvm::count(extents, extent) > 1; }))
+    if (llvm::any_of(extents, [&](Extent extent) { return llvm::count(extents, extent) > 1; }))
       return llvm::createStringError("--dim=" + flag + " repeats an extent");
-    options.dims.push_back(std::move(*dim));
+    options.dims.emplace_back(dim->first, extents);
   }
   return llvm::Error::success();
 }
@@ -139,7 +162,9 @@ llvm::Error readInputs(const Flags &flags, ImportOptions &import) {
   for (StringRef flag : flags.shapes) {
     auto shape = readExtents(flag);
     if (!shape)
-      return llvm::createStringError("--input-shape takes NAME=1,224,224,3, not '" + flag + "'");
+      return llvm::createStringError(
+          "--input-shape takes NAME=1,224,224,3, with LOW..HIGH for an open extent, not '" + flag +
+          "'");
     import.inputShapes.push_back(std::move(*shape));
   }
   for (StringRef flag : flags.values) {

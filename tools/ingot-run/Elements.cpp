@@ -1,6 +1,7 @@
 #include "Elements.h"
 
 #include "Error.h"
+#include "Text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -112,6 +113,15 @@ std::string formatShape(const Shape &shape) {
   return text + (shape.size() == 1 ? ",)" : ")");
 }
 
+std::string formatShape(const ingot_tensor_info &tensor) {
+  if (!tensor.formulas)
+    return formatShape(shapeOf(tensor));
+  std::string text = "(";
+  for (size_t i = 0; i < tensor.rank; ++i)
+    text.append(i ? ", " : "").append(printable(tensor.formulas[i]));
+  return text + (tensor.rank == 1 ? ",)" : ")");
+}
+
 NamedArray convert(const NamedArray &array, ingot_type type) {
   const ElementType &to = elementTable[type];
   NamedArray result = mapElements(array, type, [&](Number value) {
@@ -144,10 +154,10 @@ NamedArray dequantize(const NamedArray &array, const ingot_tensor_info &tensor) 
   });
 }
 
-std::string randomBytes(const ingot_tensor_info &tensor, std::mt19937 &random) {
-  const ElementType &element = elementTable[tensor.type];
-  const size_t size = ingot_type_size(tensor.type);
-  return makeElements(tensor.type, tensor.bytes / size, [&](size_t) -> Number {
+std::string randomBytes(ingot_type type, size_t count, std::mt19937 &random) {
+  const ElementType &element = elementTable[type];
+  const size_t size = ingot_type_size(type);
+  return makeElements(type, count, [&](size_t) -> Number {
     if (element.isFloat)
       return std::uniform_real_distribution<float>(-1, 1)(random);
     return size > 2

@@ -48,6 +48,8 @@ inline Shape shapeOf(const ingot_tensor_info &tensor) {
 
 /// As Python prints a tuple.
 std::string formatShape(const Shape &shape);
+/// With the formulas of open extents.
+std::string formatShape(const ingot_tensor_info &tensor);
 
 /// Rounds to a float type, short of overflow. Any other type must hold each value.
 NamedArray convert(const NamedArray &array, ingot_type type);
@@ -59,6 +61,6 @@ NamedArray quantize(const NamedArray &array, const ingot_tensor_info &tensor);
 NamedArray dequantize(const NamedArray &array, const ingot_tensor_info &tensor);
 
 /// Floats lie within ±1. Wide integers are zero, because they are often indices.
-std::string randomBytes(const ingot_tensor_info &tensor, std::mt19937 &random);
+std::string randomBytes(ingot_type type, size_t count, std::mt19937 &random);
 
 } // namespace ingot::run

@@ -74,7 +74,7 @@ Given readArray(const TensorFile &file, const ingot_tensor_info &input, const Op
       kind = explainContents(contents, ingot_type_size(type));
     if (!kind.empty())
       throw InputError("it is " + kind + "\n  (if its bytes really are the elements, add --raw)");
-    if (contents.empty() && input.bytes)
+    if (contents.empty() && input.bytes && !input.formulas)
       throw InputError("it is empty");
     if (file.isNpy())
       throw InputError("it is not a NumPy array");
@@ -90,10 +90,10 @@ std::vector<NamedArray> readArchive(std::string contents) {
 }
 
 /// One for each input, in model order.
-std::vector<Given> readArrays(TensorList inputs, const Options &options) {
+std::vector<Given> readArrays(TensorList inputs, const Options &options, size_t run) {
   std::vector<Given> ordered;
   if (!options.inputs.empty()) {
-    std::vector<NamedArray> arrays = parseFile(options.inputs, readArchive);
+    std::vector<NamedArray> arrays = parseFile(options.inputs[run], readArchive);
     for (const size_t index : assignArrays(inputs, arrays))
       ordered.push_back({std::move(arrays[index])});
     return ordered;
@@ -110,10 +110,48 @@ std::vector<Given> readArrays(TensorList inputs, const Options &options) {
   return ordered;
 }
 
-Shape shapeOfRaw(const NamedArray &array, const ingot_tensor_info &input, const Options &options) {
-  const size_t size = array.bytes.size();
-  const size_t stepSize = input.bytes / ingot_type_size(input.type) * ingot_type_size(array.type);
+/// The input's shape, with the open extents that the flags give.
+Shape askedShape(const ingot_tensor_info &input, const Options &options) {
   Shape shape = shapeOf(input);
+  for (size_t axis = 0; input.formulas && axis < input.rank; ++axis)
+    if (const auto dim = options.dims.find(input.formulas[axis]);
+        dim != options.dims.end() && shape[axis] < 0)
+      shape[axis] = dim->second;
+  for (const auto &[name, given] : options.inputShapes) {
+    if (name != input.name)
+      continue;
+    if (!std::ranges::equal(shape, given,
+                            [](int64_t own, int64_t other) { return own < 0 || own == other; }))
+      throw InputError("input '" + name + "' has shape " + formatShape(input) + ", not " +
+                       formatShape(given));
+    shape = given;
+  }
+  return shape;
+}
+
+void requireExtents(const ingot_tensor_info &input, const Shape &shape) {
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end())
+    throw InputError("input '" + std::string(input.name) + "' has the open shape " +
+                     formatShape(input) + ": give it an array, or add --dim " +
+                     input.formulas[open - shape.begin()] + "=N");
+}
+
+size_t countOf(const Shape &shape) {
+  size_t count = 1;
+  for (const int64_t extent : shape)
+    if (extent >= 0 && __builtin_mul_overflow(count, size_t(extent), &count))
+      throw std::bad_alloc();
+  return count;
+}
+
+/// Its size may stand for one open extent.
+Shape shapeOfRaw(const NamedArray &array, const ingot_tensor_info &input, const Options &options) {
+  Shape shape = askedShape(input, options);
+  const size_t size = array.bytes.size(), width = ingot_type_size(array.type);
+  if (std::ranges::count(shape, -1) == 1 && !options.steps && countOf(shape))
+    *std::ranges::find(shape, -1) = int64_t(size / width / countOf(shape));
+  requireExtents(input, shape);
+  const size_t stepSize = countOf(shape) * width;
   if (options.steps && stepSize ? size % stepSize != 0 : size != stepSize)
     throw InputError(array.name + " has " + std::to_string(size) + " raw bytes, and input '" +
                      input.name + "' takes " + std::to_string(stepSize) +
@@ -124,14 +162,26 @@ Shape shapeOfRaw(const NamedArray &array, const ingot_tensor_info &input, const 
   return shape;
 }
 
+/// An array for an open input may leave out its first axes, if their extents are 1.
+Shape closeShape(const ingot_tensor_info &input, Shape shape, const Options &options) {
+  const Shape own = askedShape(input, options), given = shape;
+  shape.insert(shape.begin(), own.size() - std::min(own.size(), shape.size()), 1);
+  if (!std::ranges::equal(own, shape, [](int64_t a, int64_t b) { return a < 0 || a == b; }))
+    throw InputError("input '" + std::string(input.name) + "' must have shape " +
+                     (own == shapeOf(input) ? formatShape(input) : formatShape(own)) + ", not " +
+                     formatShape(given) + (options.steps ? " in each step" : ""));
+  return shape;
+}
+
 /// Axes of extent 1 make no difference to the order of the elements.
 Shape squeezed(Shape shape) {
   std::erase(shape, 1);
   return shape;
 }
 
-void checkShape(const ingot_tensor_info &input, const Shape &shape, const Shape &stepAxis) {
-  const Shape own = shapeOf(input), later(shape.begin() + !shape.empty(), shape.end());
+void checkShape(const ingot_tensor_info &input, const Shape &own, const Shape &shape,
+                const Shape &stepAxis) {
+  const Shape later(shape.begin() + !shape.empty(), shape.end());
   if (stepAxis.empty()
           ? squeezed(shape) == squeezed(own)
           : !shape.empty() && shape[0] == stepAxis[0] && squeezed(later) == squeezed(own))
@@ -152,20 +202,20 @@ struct Fit {
   const ingot_variant_info *variant;
   size_t steps = 1;
   bool isExact = true;
+  std::vector<Shape> shapes = {};
 };
 
 Fit fitVariant(const ingot_variant_info &variant, const std::vector<Given> &given,
                const Options &options) {
   const TensorList inputs(variant.inputs, variant.input_count);
-  for (const auto &[name, shape] : options.inputShapes) {
-    const auto *input = std::find_if(inputs.begin(), inputs.end(),
-                                     [name = name](auto *each) { return name == each->name; });
-    if (input == inputs.end())
+  for (const auto &[name, shape] : options.inputShapes)
+    if (std::ranges::none_of(inputs, [name = name](auto *each) { return name == each->name; }))
       throw InputError("there is no input '" + name + "': the model has " + listNames(inputs));
-    if (shapeOf(**input) != shape)
-      throw InputError("input '" + name + "' has shape " + formatShape(shapeOf(**input)) +
-                       ", not " + formatShape(shape));
-  }
+  for (const auto &[name, extent] : options.dims)
+    if (std::ranges::none_of(inputs, [name = name](auto *each) {
+          return each->formulas && std::count(each->formulas, each->formulas + each->rank, name);
+        }))
+      throw InputError("no input has an open dimension '" + name + "': see --info");
   std::vector<Shape> shapes;
   for (const auto &[array, isRaw] : given)
     shapes.push_back(isRaw ? shapeOfRaw(array, *inputs[shapes.size()], options) : array.shape);
@@ -173,9 +223,16 @@ Fit fitVariant(const ingot_variant_info &variant, const std::vector<Given> &give
     throw InputError("--steps needs an input whose leading axis counts the steps");
   const Shape stepAxis = options.steps ? Shape{shapes[0][0]} : Shape();
   Fit fit{&variant, options.steps ? size_t(stepAxis[0]) : 1};
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    checkShape(*inputs[i], shapes[i], stepAxis);
-    fit.isExact &= Shape(shapes[i].begin() + options.steps, shapes[i].end()) == shapeOf(*inputs[i]);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Shape &own = fit.shapes.emplace_back(askedShape(*inputs[i], options));
+    if (given.empty()) {
+      requireExtents(*inputs[i], own);
+      continue;
+    }
+    const Shape step(shapes[i].begin() + (options.steps && !shapes[i].empty()), shapes[i].end());
+    own = inputs[i]->formulas ? closeShape(*inputs[i], step, options) : own;
+    checkShape(*inputs[i], own, shapes[i], stepAxis);
+    fit.isExact &= step == own;
   }
   return fit;
 }
@@ -218,28 +275,35 @@ std::string toInputType(NamedArray array, const ingot_tensor_info &input, const 
   return convert(array, input.type).bytes;
 }
 
-} // namespace
-
-Feed readFeed(const Session &session, const Options &options) {
+Feed readFeed(const Session &session, const Options &options, size_t run) {
   std::vector<Given> given;
   if (options.hasInputs())
-    given = readArrays(session.inputs(), options);
+    given = readArrays(session.inputs(), options, run);
   const Fit fit = chooseVariant(session, given, options);
-  Feed feed{fit.variant, {}, fit.steps};
+  Feed feed{fit.shapes, {}, fit.steps};
   std::mt19937 random(options.seed);
   for (size_t i = 0; i < fit.variant->input_count; ++i) {
     const ingot_tensor_info &input = *fit.variant->inputs[i];
-    feed.inputs.push_back(given.empty() ? randomBytes(input, random)
+    feed.inputs.push_back(given.empty() ? randomBytes(input.type, countOf(fit.shapes[i]), random)
                                         : toInputType(std::move(given[i].array), input, options));
   }
   return feed;
 }
 
-void selectVariant(Session &session, const Feed &feed) {
-  std::vector<Shape> shapes;
-  for (const ingot_tensor_info *input : TensorList(feed.variant->inputs, feed.variant->input_count))
-    shapes.push_back(shapeOf(*input));
-  session.setInputShapes(shapes);
+} // namespace
+
+Series readSeries(const Session &session, const Options &options) {
+  Series series;
+  for (size_t run = 0; run < std::max<size_t>(options.inputs.size(), 1); ++run) {
+    try {
+      series.push_back(readFeed(session, options, run));
+    } catch (const InputError &error) {
+      if (options.inputs.size() < 2)
+        throw;
+      throw InputError("run " + std::to_string(run + 1) + ": " + error.what());
+    }
+  }
+  return series;
 }
 
 } // namespace ingot::run

@@ -8,17 +8,18 @@ namespace ingot::run {
 
 /// The data for some steps: for each input in model order, its value at every step.
 struct Feed {
-  const ingot_variant_info *variant = nullptr;
+
+  std::vector<Shape> shapes;
   std::vector<std::string> inputs;
   size_t steps = 1;
 };
 
+/// Runs that follow each other in one session.
+using Series = std::vector<Feed>;
+
 /// Reads the inputs that the options name, or draws them, for the first of the session's variants
 /// that takes their shapes. Arrays are converted to the inputs' types, and may differ in axes of
 /// extent 1.
-Feed readFeed(const Session &session, const Options &options);
-
-/// Makes the session run the feed's shapes.
-void selectVariant(Session &session, const Feed &feed);
+Series readSeries(const Session &session, const Options &options);
 
 } // namespace ingot::run

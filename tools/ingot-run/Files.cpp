@@ -54,10 +54,12 @@ struct NamedFile {
 /// The inputs come first.
 std::vector<NamedFile> listFiles(const Session &session, const Options &options, size_t steps) {
   std::vector<NamedFile> files = {{"the model", options.artifact},
-                                  {"--inputs", options.inputs},
+
                                   {"--labels", options.labels},
                                   {"--load-state", options.loadState},
                                   {"--opencl-library", options.openClLibrary.value_or("")}};
+  for (const std::string &path : options.inputs)
+    files.push_back({"--inputs", path});
   for (const TensorFile &file : findFiles(session.inputs(), options.inputFiles, "input"))
     files.push_back({"--input", file.path});
   for (const TensorFile &file : findFiles(session.outputs(), options.outputFiles, "output")) {
@@ -72,7 +74,8 @@ std::vector<NamedFile> listFiles(const Session &session, const Options &options,
                        return isOwnNpyOrNpz(start) || isOwnRawFile(file.path, bytes);
                      }});
   }
-  files.push_back({"--outputs", options.outputs, isOwnNpyOrNpz});
+  for (const std::string &path : options.outputs)
+    files.push_back({"--outputs", path, isOwnNpyOrNpz});
   files.push_back({"--taps", options.taps, isOwnNpyOrNpz});
   files.push_back({"--save-state", options.saveState, [](std::string_view start) {
                      return start.starts_with("INGS") && start.find('\0') == 5;

@@ -7,13 +7,19 @@
 
 #include <cinttypes>
 #include <cstdio>
+#include <cstring>
 
 namespace ingot::run {
 
 static void printTensors(const char *role, Session::Tensors tensors) {
   for (const ingot_tensor_info *tensor : tensors) {
     std::printf("  %-8s %s: %s %s", role, printable(tensor->name).c_str(),
-                ingot_type_name(tensor->type), formatShape(shapeOf(*tensor)).c_str());
+                ingot_type_name(tensor->type), formatShape(*tensor).c_str());
+    for (size_t axis = 0; tensor->formulas && axis < tensor->rank; ++axis)
+      if (tensor->shape[axis] < 0 && tensor->greatest_shape[axis] >= 0 &&
+          !std::strchr(tensor->formulas[axis], ' '))
+        std::printf(", %s in %" PRId64 "..%" PRId64, printable(tensor->formulas[axis]).c_str(),
+                    tensor->least_shape[axis], tensor->greatest_shape[axis]);
     if (tensor->scale != 0)
       std::printf(", scale %.9g, zero point %" PRId32, double(tensor->scale), tensor->zero_point);
     if (*tensor->operators)
@@ -36,8 +42,11 @@ void printModelInfo(const ingot_model_info &model) {
     printTensors("input", {variant.inputs, variant.input_count});
     printTensors("output", {variant.outputs, variant.output_count});
     printTensors("tap", {variant.taps, variant.tap_count});
-    std::printf("  weights  %zu bytes\n  arena    %zu bytes\n", variant.weight_bytes,
-                variant.arena_bytes);
+    std::printf("  weights  %zu bytes\n", variant.weight_bytes);
+    if (variant.is_open && !variant.arena_bytes)
+      std::puts("  arena    grows with the sizes");
+    else
+      std::printf("  arena    %zu bytes\n", variant.arena_bytes);
     if (variant.launches)
       std::printf("  launches %" PRIu64 "\n", variant.launches);
   }

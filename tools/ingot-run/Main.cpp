@@ -40,17 +40,18 @@ static void runModel(const Options &options) {
   if (!options.variant)
     noteSkippedVariants(session.info());
 
-  const Feed feed = readFeed(session, options);
-  selectVariant(session, feed);
-  checkOutputFiles(session, options, feed.steps);
-  if (options.wantsResults() && !options.hasInputs() && !feed.inputs.empty())
+  session.setSeed(options.seed);
+  const Series series = readSeries(session, options);
+  session.setInputShapes(series.front().shapes);
+  checkOutputFiles(session, options, series.front().steps);
+  if (options.wantsResults() && !options.hasInputs() && !session.inputs().empty())
     std::fputs("ingot-run: note: the inputs are random\n", stderr);
   if (options.wantsResults())
-    computeResults(session, taps, feed, options);
+    computeResults(session, taps, series, options);
   if (options.benchSeconds)
-    printBenchmark(session, openNanoseconds, feed, options);
+    printBenchmark(session, openNanoseconds, series, options);
   if (options.profile || !options.trace.empty())
-    profileKernels(model, feed, options);
+    profileKernels(model, series, options);
 }
 
 static void printError(const char *message) {

@@ -44,8 +44,9 @@ public:
     set_version_flag("--version", std::string("ingot-run ") + ingot_version());
 
     option_defaults()->group("Inputs (random if none is given)");
-    file("--inputs", "IN.npz", options.inputs,
-         "Arrays by input name, or arr_0, arr_1... in model order");
+    archives("--inputs", "IN.npz", options.inputs,
+             "Arrays by input name, or arr_0, arr_1... in model order.\nRepeat it for a series of "
+             "runs, each with its own shapes");
     files("--input", options.inputFiles,
           "One input, as .npy or raw bytes; without names, in model order");
     flag("--raw", options.raw, "Take each --input as raw bytes, whatever it looks like");
@@ -54,14 +55,22 @@ public:
     flag("--steps", options.steps,
          "Every array has one more leading axis: run once for each step,\nkeep the state between "
          "them, and stack the outputs");
-    value("--input-shape", "NAME=1,8", "Choose among the compiled shapes, for random or raw inputs",
+    value("--input-shape", "NAME=1,8",
+          "The shape of a random or raw input, if the model takes several",
           [&](const std::string &text) { options.inputShapes.push_back(parseNamedShape(text)); });
+    value("--dim", "NAME=8", "The extent of an open dimension, likewise",
+          [&](const std::string &text) {
+            const size_t equals = text.rfind('=');
+            options.dims[text.substr(0, equals)] = parseNumber<int64_t>(
+                equals == text.npos ? "" : text.substr(equals + 1), 0, "NAME=8");
+          });
     number("--seed", "N", options.seed, uint32_t(0), "a whole number below 2^32",
-           "Draw other random inputs");
+           "Draw other random inputs, and seed random operators");
     file("--load-state", "FILE", options.loadState, "Start from saved state");
 
     option_defaults()->group("Outputs (their first values are printed if no file is named)");
-    file("--outputs", "OUT.npz", options.outputs, "Write all outputs by name");
+    archives("--outputs", "OUT.npz", options.outputs,
+             "Write all outputs by name; one for each --inputs");
     files("--output", options.outputFiles,
           "Write one output: as .npy if FILE ends so, or else as raw bytes");
     flag("--dequantize", options.dequantize, "Give quantised outputs and taps as float32");
@@ -89,7 +98,7 @@ public:
 
     option_defaults()->group("Timing");
     number("--bench", "SECONDS", options.benchSeconds, 1e-300, "a positive number of seconds",
-           "Time whole runs for this long");
+           "Time whole runs for this long; a series starts from reset state");
     flag("--json", options.json, "Print the result of --bench as JSON");
     flag("--resident", options.resident,
          "Leave the copies to and from an OpenCL device out of --bench");
@@ -147,6 +156,14 @@ private:
     });
   }
 
+  void archives(const char *name, const char *placeholder, std::vector<std::string> &field,
+                const char *help) {
+    value(name, placeholder, help, [&field](const std::string &path) {
+      if (field.emplace_back(path).empty())
+        throw UsageError("a file");
+    });
+  }
+
   void files(const char *name, std::vector<std::string> &field, const char *help) {
     value(name, "[NAME=]FILE", help, [&field](const std::string &text) {
       if (field.emplace_back(text).empty() || text.ends_with('='))
@@ -156,10 +173,10 @@ private:
 };
 
 /// A single array may be given where an archive is expected.
-void takeSingleArray(std::string &archive, std::vector<std::string> &files) {
-  if (files.empty() && archive.ends_with(".npy")) {
-    const bool couldBeNamed = archive.find('=') != archive.npos && archive[0] != '/';
-    files.push_back((couldBeNamed ? "./" : "") + std::exchange(archive, ""));
+void takeSingleArray(std::vector<std::string> &archives, std::vector<std::string> &files) {
+  if (files.empty() && archives.size() == 1 && archives[0].ends_with(".npy")) {
+    const bool couldBeNamed = archives[0].find('=') != std::string::npos && archives[0][0] != '/';
+    files.push_back((couldBeNamed ? "./" : "") + std::exchange(archives, {})[0]);
   }
 }
 
@@ -174,6 +191,11 @@ void checkCombination(const Options &options) {
     throw UsageError("--taps slows every run, so it cannot go with --bench");
   if (!options.inputs.empty() && !options.inputFiles.empty())
     throw UsageError("--inputs and --input cannot go together");
+  if (const size_t runs = std::max<size_t>(options.inputs.size(), 1);
+      !options.outputs.empty() && options.outputs.size() != runs)
+    throw UsageError("give one --outputs for each --inputs");
+  if (options.inputs.size() > 1 && (!options.outputFiles.empty() || !options.taps.empty()))
+    throw UsageError("--output and --taps hold one run, so they cannot go with several --inputs");
   if (options.steps && !options.hasInputs())
     throw UsageError("--steps needs --inputs or --input");
   if (options.raw && options.inputFiles.empty())

@@ -3,6 +3,7 @@
 #include "Elements.h"
 #include "ingot/runtime.hpp"
 
+#include <map>
 #include <optional>
 
 namespace ingot::run {
@@ -11,14 +12,17 @@ namespace ingot::run {
 struct Options {
   std::string artifact;
 
-  std::string inputs, loadState;
+  /// An archive for each run of the series.
+  std::vector<std::string> inputs, outputs;
+  std::string loadState;
   /// Each is FILE or NAME=FILE.
   std::vector<std::string> inputFiles, outputFiles;
   std::vector<std::pair<std::string, Shape>> inputShapes;
+  std::map<std::string, int64_t> dims;
   uint32_t seed = 0;
   bool steps = false, quantize = false, raw = false;
 
-  std::string outputs, labels, taps, saveState;
+  std::string labels, taps, saveState;
   bool dequantize = false;
   size_t top = 0;
 

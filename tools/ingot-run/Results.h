@@ -1,4 +1,4 @@
-// Runs a feed, and delivers what comes out.
+// Runs a series, and delivers what comes out.
 #pragma once
 
 #include "Feed.h"
@@ -15,6 +15,7 @@ struct TapRecorder {
 
 /// Runs every step from the initial or the loaded state. Writes the files that the options name,
 /// and prints a summary if they name no output or ask for one.
-void computeResults(Session &session, TapRecorder &taps, const Feed &feed, const Options &options);
+void computeResults(Session &session, TapRecorder &taps, const Series &series,
+                    const Options &options);
 
 } // namespace ingot::run

@@ -1,6 +1,7 @@
 """Runs the backend node tests of the onnx package, and says how each one ends.
 
-Inputs that decide shapes become constants. All others stay inputs, so generated code is what runs.
+Inputs that name axes or size tables become constants. All others stay inputs, so generated code is
+what runs, and finds the sizes that they give.
 """
 
 import argparse
@@ -24,22 +25,22 @@ from onnx_packs import Case, Outcome, Runner, Verdict
 ROOT = Path(__file__).resolve().parents[2]
 PACK_SIZE = 100
 
-# The inputs that decide the shapes of an operator's results, or whether it can be compiled at all.
+# The inputs that an operator needs to know at compile time.
 SHAPE_INPUTS = {
     operator: places
     for places, operators in {
-        (0,): "ConstantOfShape BlackmanWindow HammingWindow HannWindow",
+        (0,): "BlackmanWindow HammingWindow HannWindow",
         (0, 1): "Loop",
         (0, 1, 2, 3, 4): "MelWeightMatrix",
-        (0, 1, 2): "Range",
-        (1,): "AffineGrid CenterCropPad Compress Expand OneHot ReduceL1 ReduceL2 "
-        "ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum "
-        "ReduceSumSquare Reshape Split SplitToSequence Squeeze Tile TopK Unpack Unsqueeze Upsample",
+        (1,): "AffineGrid ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean "
+        "ReduceMin ReduceProd ReduceSum ReduceSumSquare SplitToSequence Squeeze Unpack Unsqueeze "
+        "Upsample",
         (2,): "MaxUnpool",
+        (3,): "Pad",
         (1, 2): "Col2Im DFT Dropout",
         (1, 2, 3): "Resize",
-        (1, 2, 3, 4): "Slice",
-        (1, 3): "Pad STFT",
+        (1, 3): "STFT",
+        (3, 4): "Slice",
     }.items()
     for operator in operators.split()
 }
@@ -90,7 +91,8 @@ def as_case(test: Any) -> Case:
     graph.input.extend(ports)
     expected = [as_array(output) for output in outputs]
     name = test.name.removeprefix("test_")
-    return Case(name, test.model, arrays, expected, test.rtol, test.atol)
+    is_random = re.match("bernoulli|random|multinomial|training_dropout(?!_zero)", name) is not None
+    return Case(name, test.model, arrays, expected, test.rtol, test.atol, is_random=is_random)
 
 
 def load_cases(cache: Path) -> list[Case]:

@@ -24,6 +24,8 @@ class Verdict(StrEnum):
     PASS = "pass"
     # Outside the case's own tolerance for some element, but right by docs/numerics.md.
     CLOSE = "close"
+    # Of the right type and shape. The case holds another generator's random numbers.
+    RANDOM = "random"
     REFUSED = "refused"
     WRONG = "wrong"
     CRASH = "crash"
@@ -47,6 +49,7 @@ class Case:
     atol: float = 0
     # For a quantised model, the relative error in the L2 norm that is still right.
     l2: float = 0
+    is_random: bool = False
 
 
 def pack(cases: Sequence[Case]) -> onnx.ModelProto:
@@ -87,6 +90,9 @@ def judge(case: Case, results: Sequence[Array]) -> Outcome:
         if (got.shape, got.dtype) != (want.shape, want.dtype):
             found = f"{got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}"
             return Outcome(Verdict.WRONG, f"output {place} is {found}")
+        if case.is_random and not np.array_equal(got, want):
+            outcome = Outcome(Verdict.RANDOM, "it draws other numbers")
+            continue
         if case.l2 and np.linalg.norm(got - want.astype(float)) <= case.l2 * np.linalg.norm(want):
             continue
         if want.dtype.kind != "f":

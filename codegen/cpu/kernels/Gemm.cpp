@@ -7,6 +7,8 @@
 #include "codegen/generate/Program.h"
 #include "dialect/kernel/CpuOps.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace ingot::cpu {
 namespace {
 
@@ -19,26 +21,21 @@ public:
         dot(*target.findDot([&](auto &known) { return known.name == op.getInstruction(); })) {
     problem.mergeAxes(problem.rank() - 1);
     int64_t batchRank = problem.moveBatchAxesFirst();
-    batchShape = ArrayRef(problem.shape).take_front(batchRank);
-    rowShape = ArrayRef(problem.shape).drop_front(batchShape.size()).drop_back();
+    batchShape = ShapeRef(problem.shape).take_front(batchRank);
+    rowShape = ShapeRef(problem.shape).drop_front(batchShape.size()).drop_back();
     runGroups = ceilDiv(problem.depth.back(), group);
-    groups = product(ArrayRef(problem.depth).drop_back()) * runGroups;
-    GemmSize size{product(rowShape),
-                  problem.shape.back(),
-                  groups,
-                  dot,
-                  product(batchShape),
-                  static_cast<int64_t>(op.getNarrowGroups())};
+    groups = product(ShapeRef(problem.depth).drop_back()) * runGroups;
+    auto size = GemmSize::of(product(rowShape), problem.shape.back(), groups, dot,
+                             product(batchShape), static_cast<int64_t>(op.getNarrowGroups()));
     schedule = chooseGemmSchedule(target, size, tuning, builder.getLoc(), panelWidth / lanes);
-    if (runGroups < 2 * schedule.chains * groupsAtOnce() ||
-        dot.form == DotInstruction::Form::Matrix)
+    if (!hasRoomFor(schedule.chains))
       schedule.chains = 1;
     if (problem.isOrdered)
       schedule.blockRows = plan::orderedRows - plan::orderedRows % schedule.rows;
   }
 
-  int64_t generate() {
-    int64_t blocks = ceilDiv(product(rowShape), schedule.blockRows), columns = problem.shape.back();
+  Extent generate() {
+    Extent blocks = ceilDiv(product(rowShape), schedule.blockRows), columns = problem.shape.back();
     Shape tasks = joined(batchShape, {blocks, ceilDiv(columns, panelWidth)});
     return forEachTask(builder, tasks, [&](Point task) {
       Index panel = task.pop_back_val(), block = task.pop_back_val();
@@ -57,8 +54,13 @@ private:
     int64_t columns;
   };
 
-  void computeBlock(const Point &batch, const Index &block, int64_t blocks, const Panel &panel) {
-    int64_t rows = product(rowShape), tail = rows % schedule.rows;
+  bool hasRoomFor(int64_t chains) {
+    return runGroups.typical() >= 2 * chains * groupsAtOnce() &&
+           dot.form != DotInstruction::Form::Matrix;
+  }
+
+  void computeBlock(const Point &batch, const Index &block, Extent blocks, const Panel &panel) {
+    Extent rows = product(rowShape), tail = rows % schedule.rows;
     Index first = block * schedule.blockRows;
     builder.loop(
         first, builder.lesser(first + schedule.blockRows, rows - tail), schedule.rows,
@@ -69,19 +71,40 @@ private:
         });
     if (tail)
       builder.when(builder.inRange(block - (blocks - 1), 1),
-                   [&] { computeTile(rowPoints(batch, rows - tail, tail), panel, std::nullopt); });
+                   [&] { computeTail(batch, rows - tail, tail, panel); });
+  }
+
+  /// An open number of rows takes half a tile if it can, and then single rows.
+  void computeTail(const Point &batch, Extent first, Extent count, const Panel &panel) {
+    if (!count.isOpen())
+      return computeTile(rowPoints(batch, first, count), panel, std::nullopt);
+    auto computeRows = [&](Extent rows, int64_t height) {
+      builder.loop(first, first + rows, height, [&](const Index &row) {
+        computeTile(rowPoints(batch, row, height), panel, std::nullopt);
+      });
+      first += rows;
+      count -= rows;
+    };
+    if (int64_t half = schedule.rows / 2; half > 1)
+      computeRows(floorDiv(count, half) * half, half);
+    llvm::SaveAndRestore chains(
+        schedule.chains, hasRoomFor(2) ? std::max<int64_t>(schedule.chains, 2) : schedule.chains);
+    computeRows(count, 1);
   }
 
   /// Rows are constant distances apart unless a tile can span the end of an image row.
   SmallVector<Point> rowPoints(const Point &batch, const Index &first, int64_t count) {
-    bool staysInRow = !rowShape.empty() && rowShape.back() % schedule.rows == 0;
-    bool wrapsOnce = rowShape.size() == 2 && rowShape.back() >= count && !first.isConstant();
+    bool staysInRow = !rowShape.empty() && isMultiple(rowShape.back(), schedule.rows);
+    bool wrapsOnce =
+        rowShape.size() == 2 && surely(rowShape.back() >= count) && !first.isConstant();
     SmallVector<Point> points{joined(batch, builder.unflatten(first, rowShape))};
     for (int64_t row = 1; row < count; ++row) {
       if (staysInRow)
         points.push_back(advanced(points.front(), row));
       else if (wrapsOnce)
         points.push_back(wrapped(advanced(points.front(), row)));
+      else if (rowShape.size() > 1 && rowShape.isOpen())
+        points.push_back(following(points.back()));
       else
         points.push_back(joined(batch, builder.unflatten(first + row, rowShape)));
     }
@@ -96,11 +119,29 @@ private:
     return advanced(std::move(pixel), carry * -rowShape.back());
   }
 
-  int64_t groupsAtOnce() { return cpu::groupsAtOnce(dot, op.getNarrowGroups(), runGroups); }
+  /// The next pixel, by carries: a division by an open extent is slow.
+  Point following(Point pixel) {
+    Expr carry = builder.wrap(builder.valueOf(1));
+    for (auto [place, extent] : llvm::zip(llvm::reverse(pixel), llvm::reverse(rowShape))) {
+      Expr next = builder.wrap(builder.valueOf(place)) + carry;
+      if (&extent != rowShape.begin()) {
+        Expr isPast = next >= extent;
+        carry = select(isPast, next.constant(int64_t{1}), 0);
+        next = select(isPast, 0, next);
+      }
+      place = {next.value(), {0, extent - 1}};
+    }
+    return pixel;
+  }
+
+  int64_t groupsAtOnce() {
+    return cpu::groupsAtOnce(dot, op.getNarrowGroups(),
+                             dot.form == DotInstruction::Form::AlongDepth ? runGroups : Extent(0));
+  }
 
   /// `run` is a point of the depth's outer axes, and `k` counts groups along its last.
   Index groupsBefore(const Point &run, const Index &k) const {
-    return valueAt(prim::Linear::rowMajor(ArrayRef(problem.depth).drop_back()), run) * runGroups +
+    return valueAt(prim::Linear::rowMajor(ShapeRef(problem.depth).drop_back()), run) * runGroups +
            k;
   }
 
@@ -119,14 +160,14 @@ private:
     Index list =
         valueAt(rhs.layout.offset, joined(rows.front(), {panel.number, groups + spare, 0})) +
         vector * (spare + 1);
-    auto listed = [&](const Index &place, int64_t most) {
+    auto listed = [&](const Index &place, Extent most) {
       Value entry = kernel::LoadOp::create(builder, builder.getI32Type(), rhs.buffer,
                                            builder.valueOf(list + place));
       return Index(arith::IndexCastOp::create(builder, builder.getIndexType(), entry), {0, most});
     };
     return builder.loop(0, listed(0, spare), 1, std::move(sums), [&](const Index &i, Exprs totals) {
       Point run = builder.unflatten(listed(i + 1, groups - 1),
-                                    joined(ArrayRef(problem.depth).drop_back(), runGroups));
+                                    joined(ShapeRef(problem.depth).drop_back(), runGroups));
       Index k = run.pop_back_val();
       addTerms(totals, rows, run, k, {panel.number, i + groups, vector * lanes}, 1);
       return totals;
@@ -137,9 +178,10 @@ private:
   void prefetch(const Point &row, const Panel &panel, const Index &turn, const Index &k,
                 int64_t count) {
     constexpr int64_t lineBytes = 64;
-    int64_t panelRows = rhs.layout.shape[problem.rank()];
-    int64_t turns = std::min(schedule.blockRows, product(rowShape)) / schedule.rows;
-    int64_t share = ceilDiv(panelWidth * panelRows, turns * groups);
+    Extent panelRows = rhs.layout.shape[problem.rank()];
+    int64_t turns = std::min(schedule.blockRows, product(rowShape).greatest()) / schedule.rows;
+    int64_t share =
+        ceilDiv(panelWidth * panelRows.typical(), std::max<int64_t>(turns * groups.typical(), 1));
     int64_t line = lineBytes / byteWidth(elementOf(rhs.buffer));
     Index start = valueAt(rhs.layout.offset, joined(row, {panel.number, panelRows, 0})) +
                   (turn * groups + k) * share;
@@ -162,10 +204,18 @@ private:
       return inner;
     };
     constexpr int64_t shortRun = 4;
-    int64_t unroll = runGroups <= std::max(shortRun, groupsAtOnce()) && chains == 1
-                         ? runGroups
-                         : std::max(chains * groupsAtOnce(), schedule.unroll);
-    int64_t end = runGroups - runGroups % unroll;
+    int64_t unroll =
+        !runGroups.isOpen() && runGroups <= std::max(shortRun, groupsAtOnce()) && chains == 1
+            ? runGroups.stored()
+            : std::max(chains * groupsAtOnce(), schedule.unroll);
+    Extent end = runGroups - runGroups % unroll;
+    auto addRest = [&](Exprs block) {
+      if (!runGroups.isOpen())
+        return addGroups(end, runGroups - end, std::move(block));
+      return builder.loop(
+          end, runGroups, 1, std::move(block),
+          [&](const Index &first, Exprs inner) { return addGroups(first, 1, std::move(inner)); });
+    };
     auto addRange = [&](const Index &begin, const Index &limit, Exprs outer) {
       return builder.loop(begin, limit, unroll, std::move(outer),
                           [&](const Index &first, Exprs inner) {
@@ -175,8 +225,9 @@ private:
     // The error of a float sum grows with its length, so a long one is taken in blocks, each from
     // zero. The totals wait on the stack meanwhile.
     int64_t longest = longestSum * chains;
-    if (!holdsEachRun() && (group > 1 || groups <= longest || runGroups < longest / 2))
-      return addGroups(end, runGroups - end, addRange(0, end, std::move(sums)));
+    if (!holdsEachRun() &&
+        (group > 1 || surely(groups <= longest) || surely(runGroups < longest / 2)))
+      return addRest(addRange(0, end, std::move(sums)));
     auto addBlock = [&](Exprs totals, function_ref<Exprs(Exprs)> add) {
       if (holdsEachRun())
         return inTile(std::move(totals), std::ssize(rows), add);
@@ -185,19 +236,21 @@ private:
         total = total + part;
       return totals;
     };
-    int64_t length = end ? roundUp(ceilDiv(end, ceilDiv(end, longest)), unroll) : 1;
+    int64_t length = roundUp(longest, unroll);
+    if (!end.isOpen())
+      length = end ? roundUp(ceilDiv(end, ceilDiv(end, longest)), unroll).stored() : 1;
     sums = builder.loop(0, end, length, std::move(sums), [&](const Index &first, Exprs totals) {
       return addBlock(std::move(totals), [&](Exprs block) {
         return addRange(first, builder.lesser(first + length, end), std::move(block));
       });
     });
-    auto addRest = [&](Exprs block) { return addGroups(end, runGroups - end, std::move(block)); };
-    return holdsEachRun() && end < runGroups ? addBlock(std::move(sums), addRest)
-                                             : addRest(std::move(sums));
+
+    return holdsEachRun() && end != runGroups ? addBlock(std::move(sums), addRest)
+                                              : addRest(std::move(sums));
   }
 
   /// Whether sums that are held in less precision would get too long over the whole depth.
-  bool holdsEachRun() const { return startsFromZero(dot) && groups > longestSum; }
+  bool holdsEachRun() const { return startsFromZero(dot) && maybe(groups > longestSum); }
 
   Exprs inTile(Exprs sums, int64_t rows, function_ref<Exprs(Exprs)> add) {
     Exprs held = add(enterTile(builder, dot, sums, rows * schedule.chains));
@@ -216,7 +269,7 @@ private:
     sums.resize(tileSize * schedule.chains, problem.identity(builder, lanes));
 
     auto addDepth = [&](Exprs held) {
-      return builder.loopNest(ArrayRef(problem.depth).drop_back(), std::move(held),
+      return builder.loopNest(ShapeRef(problem.depth).drop_back(), std::move(held),
                               [&](const Point &run, Exprs outer) {
                                 return addRun(std::move(outer), rows, panel, run, turn);
                               });
@@ -246,8 +299,8 @@ private:
   int64_t group;
   DotInstruction dot;
   /// Groups along the last axis of the depth, and along all of it.
-  int64_t runGroups = 0, groups = 0;
-  ArrayRef<int64_t> batchShape, rowShape;
+  Extent runGroups = 0, groups = 0;
+  ShapeRef batchShape, rowShape;
   GemmSchedule schedule;
 };
 

@@ -29,13 +29,15 @@ Generated generateRows(KernelBuilder &builder, Problem &problem, const Target &t
 /// A scatter, in vectors along its rows.
 Generated generateScatter(KernelBuilder &builder, Problem &problem, const Target &target);
 
+/// An iota.
+Generated generateIota(KernelBuilder &builder, const Problem &problem);
+
 /// Anything but a packed product, one element at a time.
 Generated generateScalar(KernelBuilder &builder, Problem &problem);
 
 /// Adds the range parameters and a loop over them. Gives `body` the task's point in `tasks`.
 /// Returns how many tasks there are.
-int64_t forEachTask(KernelBuilder &builder, ArrayRef<int64_t> tasks,
-                    function_ref<void(Point)> body);
+Extent forEachTask(KernelBuilder &builder, ShapeRef tasks, function_ref<void(Point)> body);
 
 /// A last axis shorter than `least` wastes most lanes: exchanges it with the one before, if that
 /// fills a vector.
@@ -43,6 +45,6 @@ void preferLongLastAxis(Problem &problem, int64_t least, const Target &target);
 
 /// Covers `axis` with tiles, cut so that a guard along it holds in all of a loop or in none.
 void tilesBetweenGuards(KernelBuilder &builder, const Problem &problem, int64_t axis, int64_t size,
-                        KernelBuilder::TileBody body);
+                        KernelBuilder::TileBody body, int64_t tailSize);
 
 } // namespace ingot::cpu

@@ -8,12 +8,14 @@
 namespace ingot::cpu {
 namespace {
 
-bool isWorthSharing(const plan::Launch &launch) {
+/// 1 or 0.
+Extent isWorthSharing(const plan::Launch &launch) {
   // Moving an element costs more than an operation on it, above all from another core's cache.
   constexpr int64_t move = 3;
   auto tensors = static_cast<int64_t>(launch.inputs.size() + launch.outputs.size());
-  return launch.work() + move * tensors * product(launch.outputs.front().layout.shape) >=
-         plan::leastParallelWork;
+  return indicator(launch.operations() +
+                       move * tensors * product(launch.outputs.front().layout.shape) >=
+                   plan::leastParallelWork);
 }
 
 /// Whether a product in a loop reads more weights in each iteration than a core's cache is sure to
@@ -21,7 +23,8 @@ bool isWorthSharing(const plan::Launch &launch) {
 bool overflowsCache(const plan::Launch &launch) {
   constexpr int64_t cacheBytes = 256 << 10;
   return isa_and_present<prim::PackedContractOp>(launch.op) &&
-         launch.inputs[1].loopStrides.empty() && launch.inputs[1].buffer->bytes > cacheBytes;
+         launch.inputs[1].loopStrides.empty() &&
+         launch.inputs[1].buffer->bytes.typical() > cacheBytes;
 }
 
 class CpuLowering {
@@ -36,17 +39,19 @@ public:
         builder(run.getLoc(), run.front().getTerminator()) {}
 
   LogicalResult lower() {
-    lower(program.commands(), {});
-    tidy(run);
+    program.forEachStage(builder, [&](ArrayRef<plan::Command> commands) { lower(commands, {}); });
+    program.finishFunction(run);
     return program.finish();
   }
 
 private:
   Generated generate(KernelBuilder &inside, Problem &problem) const {
+    if (problem.counts)
+      return generateIota(inside, problem);
     if (problem.scatter)
       return generateScatter(inside, problem, target);
     if (problem.sorts)
-      return {"sort", forEachTask(inside, ArrayRef(problem.shape).drop_back(),
+      return {"sort", forEachTask(inside, ShapeRef(problem.shape).drop_back(),
                                   [&](const Point &row) { problem.sortRow(inside, row); })};
     if (target.kind == Target::Kind::Reference)
       return generateScalar(inside, problem);
@@ -77,16 +82,16 @@ private:
   void lower(const plan::Launch &launch, const Point &iterations) {
     KernelCall call = program.generate(
         launch, [&](KernelBuilder &inside, Problem &problem) { return generate(inside, problem); });
-    int64_t tasks = call.generated.tasks;
+    Extent tasks = call.generated.tasks;
+    bool hasParts = tasks != 1 && !launch.isOrdered;
     auto start = [&] {
-      return kernel::LaunchOp::create(
+      return program.launch(
           builder, call.function.getName(),
           program.arguments(builder, call, run.getArguments(), iterations, bands ? bands->copy : 0),
-          tasks, describe(call.operators),
-          tasks > 1 && !bands && !launch.isOrdered && isWorthSharing(launch));
+          tasks, describe(call.operators), hasParts && !bands ? isWorthSharing(launch) : Extent(0));
     };
     Condition isForward;
-    if (tasks > 1 && !iterations.empty() && !launch.isOrdered && overflowsCache(launch))
+    if (hasParts && !iterations.empty() && overflowsCache(launch))
       isForward = builder.inRange(builder.divide(iterations.back(), 2).second, 1);
     // GCC refuses a function that returns a value as a function_ref that returns none.
     builder.when(

@@ -29,16 +29,18 @@ bool movesBytes(const Problem &problem) {
 
 /// Short rows go in inner loops, which need no division to find their place. A task takes a stretch
 /// of one axis, and all of those after it.
-int64_t forEachRow(KernelBuilder &builder, ArrayRef<int64_t> shape, int64_t taskElements,
-                   function_ref<void(const Point &)> body) {
+Extent forEachRow(KernelBuilder &builder, ShapeRef shape, int64_t taskElements,
+                  function_ref<void(const Point &)> body) {
   if (shape.size() == 1)
     return forEachTask(builder, {}, body);
   size_t cut = shape.size() - 2;
-  while (cut > 0 && product(shape.drop_front(cut)) < 2 * taskElements)
+  while (cut > 0 && product(shape.drop_front(cut)).typical() < 2 * taskElements)
     --cut;
-  int64_t extent = shape[cut], inner = product(shape.drop_front(cut + 1));
-  int64_t count = std::max<int64_t>(extent / ceilDiv(taskElements, inner), 1);
-  int64_t stretch = ceilDiv(extent, count);
+  Extent extent = shape[cut];
+  int64_t inner = std::max<int64_t>(product(shape.drop_front(cut + 1)).typical(), 1);
+  int64_t stretch = ceilDiv(taskElements, inner);
+  if (!extent.isOpen())
+    stretch = ceilDiv(extent, greater(extent / stretch, 1));
   Shape tasks = joined(shape.take_front(cut), ceilDiv(extent, stretch));
   return forEachTask(builder, tasks, [&](Point task) {
     auto computeRows = [&](const Index &place) {
@@ -63,12 +65,13 @@ Generated generateMap(KernelBuilder &builder, Problem &problem, const Target &ta
     return generateTransposition(builder, problem, target);
   if (!problem.picked)
     preferLongLastAxis(problem, 3, target);
-  int64_t last = problem.rank() - 1, length = problem.shape[last];
+  int64_t last = problem.rank() - 1;
+  Extent length = problem.shape[last];
   bool isScalar = length == 1 || (problem.picked && problem.picked->index.layout.variesAlong(last));
   int64_t width = isScalar ? 1 : target.lanes;
   int64_t size = isScalar || target.favorsSize ? width : width * vectorsPerIteration(problem);
   // Padding would widen each element to a lane, and with few lanes that is slow.
-  bool copies = movesBytes(problem) &&
+  bool copies = !length.isOpen() && movesBytes(problem) &&
                 (problem.extras[0].layout.guards.empty()
                      ? !problem.op
                      : target.lanes <= 4 && byteWidth(elementOf(problem.outputs[0].buffer)) < 4);
@@ -92,16 +95,17 @@ Generated generateMap(KernelBuilder &builder, Problem &problem, const Target &ta
   };
   auto computeRow = [&](const Point &row) {
     tilesBetweenGuards(
-        builder, problem, last, copies ? length : size,
-        [&](const Index &start, int64_t count) { computeRun(joined(row, start), count); });
+        builder, problem, last, copies ? length.stored() : size,
+        [&](const Index &start, int64_t count) { computeRun(joined(row, start), count); }, width);
   };
 
   int64_t taskElements = elementsPerTask(problem);
   StringRef kind = problem.op ? "map" : "copy";
-  if (last == 0 && length > 2 * taskElements)
+  if (last == 0 && maybe(length > 2 * taskElements))
     return {kind, forEachTask(builder, ceilDiv(length, taskElements), [&](const Point &task) {
-              builder.tile(task[0], length, taskElements,
-                           [&](const Index &start, int64_t count) { computeRun({start}, count); });
+              builder.tile(
+                  task[0], length, taskElements,
+                  [&](const Index &start, int64_t count) { computeRun({start}, count); }, width);
             })};
   return {kind, forEachRow(builder, problem.shape, taskElements, computeRow)};
 }

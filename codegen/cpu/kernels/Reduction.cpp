@@ -13,7 +13,8 @@ public:
         pixelAxis(channelAxis - 1), lanes(problem.shape.back() == 1 ? 1 : target.lanes) {
     // Accumulators in flight, enough to hide the latency of each.
     int64_t tileVectors = target.favorsSize ? 4 : 8;
-    int64_t pixels = problem.shape[pixelAxis], vectors = ceilDiv(problem.shape.back(), lanes);
+    int64_t pixels = std::max<int64_t>(problem.shape[pixelAxis].typical(), 1);
+    int64_t vectors = ceilDiv(problem.shape.back().typical(), lanes);
     tilePixels = std::min(
         pixels, tileVectors / (target.favorsSize || (vectors % 2 == 1 && vectors < 6) ? 1 : 2));
     tileChannels = lanes * llvm::bit_floor<uint64_t>(tileVectors / tilePixels);
@@ -22,7 +23,7 @@ public:
 
     // A guard that is the same along a row of the window is tested once for the row.
     llvm::erase_if(problem.factors[0].layout.guards, [&](const prim::Guard &guard) {
-      ArrayRef<int64_t> strides = guard.position.strides;
+      ShapeRef strides = guard.position.strides;
       if (strides[channelAxis] || strides[pixelAxis] || strides.back())
         return false;
       rowGuards.push_back(guard);
@@ -30,19 +31,21 @@ public:
     });
   }
 
-  int64_t generate() {
-    return forEachTask(builder, ArrayRef(problem.shape).drop_back(2), [&](const Point &task) {
+  Extent generate() {
+    return forEachTask(builder, ShapeRef(problem.shape).drop_back(2), [&](const Point &task) {
       auto computePixels = [&](const Index &pixel, int64_t pixels) {
-        builder.tiles(0, problem.shape.back(), tileChannels,
-                      [&](const Index &channel, int64_t count) {
-                        computeTile({joined(task, {pixel, channel}), pixels, count});
-                      });
+        builder.tiles(
+            0, problem.shape.back(), tileChannels,
+            [&](const Index &channel, int64_t count) {
+              computeTile({joined(task, {pixel, channel}), pixels, count});
+            },
+            lanes);
       };
-      if (problem.shape[pixelAxis] <= 2 * tilePixels) {
+      if (!problem.shape[pixelAxis].isOpen() && problem.shape[pixelAxis] <= 2 * tilePixels) {
         for (int64_t x = 0; x < problem.shape[pixelAxis]; x += tilePixels)
-          computePixels(x, std::min(tilePixels, problem.shape[pixelAxis] - x));
+          computePixels(x, lesser(tilePixels, problem.shape[pixelAxis] - x));
       } else {
-        tilesBetweenGuards(builder, problem, pixelAxis, tilePixels, computePixels);
+        tilesBetweenGuards(builder, problem, pixelAxis, tilePixels, computePixels, 1);
       }
     });
   }
@@ -121,7 +124,7 @@ private:
       });
       return totals;
     };
-    if (problem.depth.back() <= longestUnrolled)
+    if (!problem.depth.back().isOpen() && problem.depth.back() <= longestUnrolled)
       return addTaps(0, problem.depth.back(), std::move(sums));
     return builder.loop(
         0, problem.depth.back(), 1, std::move(sums),
@@ -141,8 +144,8 @@ private:
           [&] { return skipsPadding ? totals : addRow(tile, row, totals, true); });
     };
     constexpr int64_t largestUnrolled = 9;
-    ArrayRef<int64_t> rows = ArrayRef(problem.depth).drop_back();
-    if (product(problem.depth) <= largestUnrolled) {
+    ShapeRef rows = ShapeRef(problem.depth).drop_back();
+    if (!problem.depth.isOpen() && product(problem.depth) <= largestUnrolled) {
       for (int64_t row = 0; row < product(rows); ++row)
         sums = addGuardedRow(builder.unflatten(row, rows), sums);
     } else {

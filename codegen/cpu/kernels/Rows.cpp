@@ -9,9 +9,10 @@ namespace {
 /// An accumulator for each of `count` results from `point`.
 Exprs sumRows(KernelBuilder &builder, const Problem &problem, const Point &point, int64_t count,
               int64_t lanes) {
-  int64_t length = problem.depth.back(), axis = problem.rank() + std::ssize(problem.depth) - 1;
-  int64_t chains = std::max<int64_t>(std::min(length / lanes / 2, 4 / count), 1);
-  int64_t tail = length % (chains * lanes);
+  Extent length = problem.depth.back();
+  int64_t axis = problem.rank() + std::ssize(problem.depth) - 1;
+  int64_t chains = std::max<int64_t>(std::min(length.typical() / lanes / 2, 4 / count), 1);
+  Extent tail = length % (chains * lanes);
   auto addRun = [&](const Point &run, Exprs outer) {
     auto addVectors = [&](const Index &first, int64_t elements, Exprs sums) {
       for (int64_t i = 0; i < count * ceilDiv(elements, lanes); ++i) {
@@ -28,9 +29,14 @@ Exprs sumRows(KernelBuilder &builder, const Problem &problem, const Point &point
                          [&](const Index &first, Exprs sums) {
                            return addVectors(first, chains * lanes, std::move(sums));
                          });
-    return addVectors(length - tail, tail, std::move(outer));
+    if (!tail.isOpen())
+      return addVectors(length - tail, tail, std::move(outer));
+    return builder.loop(length - tail, length, lanes, std::move(outer),
+                        [&](const Index &first, Exprs sums) {
+                          return addVectors(first.limitedTo(length), lanes, std::move(sums));
+                        });
   };
-  Exprs sums = builder.loopNest(ArrayRef(problem.depth).drop_back(),
+  Exprs sums = builder.loopNest(ShapeRef(problem.depth).drop_back(),
                                 Exprs(chains * count, problem.identity(builder, lanes)), addRun);
   for (int64_t i = count; i < std::ssize(sums); ++i)
     sums[i % count] = combine(problem.combiner(), sums[i % count], sums[i]);
@@ -57,28 +63,31 @@ bool suitsRows(const Problem &problem, const Target &target) {
     return false;
   auto all = [&](auto test) { return llvm::all_of(problem.factors, test); };
   bool channelsAreDense = all([&](const Tensor &factor) {
-    return std::abs(factor.layout.stride(problem.rank() - 1)) <= 1;
+    return llvm::is_contained({-1, 0, 1}, factor.layout.stride(problem.rank() - 1));
   });
   bool depthIsDense = all([](const Tensor &factor) {
     return factor.layout.guards.empty() && factor.layout.offset.strides.back() == 1;
   });
   // Even a short run takes one load, where channels that lie apart take one for each lane.
   if (!channelsAreDense)
-    return depthIsDense && problem.depth.back() * 4 >= std::max<int64_t>(target.lanes, 8);
-  return depthIsDense && problem.depth.back() * 2 >= target.lanes &&
-         problem.shape.back() * 2 < target.lanes;
+    return depthIsDense && problem.depth.back().typical() * 4 >= std::max<int64_t>(target.lanes, 8);
+  return depthIsDense && problem.depth.back().typical() * 2 >= target.lanes &&
+         problem.shape.back().typical() * 2 < target.lanes;
 }
 
 Generated generateRows(KernelBuilder &builder, Problem &problem, const Target &target) {
   preferLongLastAxis(problem, target.lanes / 2, target);
-  int64_t extent = problem.shape.back();
+  Extent extent = problem.shape.back();
   int64_t size = problem.accumulatorType().isInteger(64) ? 1 : target.lanes;
-  Shape tasks = joined(ArrayRef(problem.shape).drop_back(), ceilDiv(extent, size));
+  Shape tasks = joined(ShapeRef(problem.shape).drop_back(), ceilDiv(extent, size));
   return {"rows", forEachTask(builder, tasks, [&](Point task) {
             Index number = task.pop_back_val();
-            builder.tile(number, extent, size, [&](const Index &first, int64_t count) {
-              computeRows(builder, problem, joined(task, first), count, target.lanes);
-            });
+            builder.tile(
+                number, extent, size,
+                [&](const Index &first, int64_t count) {
+                  computeRows(builder, problem, joined(task, first), count, target.lanes);
+                },
+                1);
           })};
 }
 

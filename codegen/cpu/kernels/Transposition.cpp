@@ -7,7 +7,8 @@ namespace ingot::cpu {
 static bool liesAcross(const Problem &problem, const Tensor &tensor, int64_t axis) {
   const prim::Layout &layout = tensor.layout;
   // Only floats have a masked load for padding.
-  return layout.stride(axis) == 1 && std::abs(layout.stride(problem.rank() - 1)) > 1 &&
+  return layout.stride(axis) == 1 &&
+         !llvm::is_contained({-1, 0, 1}, layout.stride(problem.rank() - 1)) &&
          (layout.guards.empty() || elementOf(tensor.buffer).isF32()) &&
          !elementOf(tensor.buffer).isInteger(64);
 }
@@ -17,12 +18,12 @@ bool prepareTransposition(Problem &problem, const Target &target) {
   constexpr int64_t heaviestBody = 24, leastRows = 4;
   int64_t last = problem.rank() - 1;
   if (target.lanes == 1 || problem.picked || problem.isOrdered ||
-      problem.bodySize() > heaviestBody || problem.shape[last] * 2 < target.lanes)
+      problem.bodySize() > heaviestBody || problem.shape[last].typical() * 2 < target.lanes)
     return false;
   for (int64_t axis = 0; axis < last; ++axis) {
-    if (problem.shape[axis] < leastRows ||
-        llvm::none_of(
-            problem.extras, [&](const Tensor &extra) { return liesAcross(problem, extra, axis); }))
+    if (problem.shape[axis].typical() < leastRows ||
+        llvm::none_of(problem.extras,
+                      [&](const Tensor &extra) { return liesAcross(problem, extra, axis); }))
       continue;
     Shape order = llvm::to_vector<6>(llvm::seq(problem.rank()));
     std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end() - 1);
@@ -56,8 +57,9 @@ static void computeBlock(KernelBuilder &builder, const Problem &problem, const P
 }
 
 Generated generateTransposition(KernelBuilder &builder, Problem &problem, const Target &target) {
-  int64_t lanes = target.lanes, last = problem.rank() - 1, height = problem.shape[last - 1];
-  Shape tasks = joined(ArrayRef(problem.shape).drop_back(2), ceilDiv(height, lanes));
+  int64_t lanes = target.lanes, last = problem.rank() - 1;
+  Extent height = problem.shape[last - 1];
+  Shape tasks = joined(ShapeRef(problem.shape).drop_back(2), ceilDiv(height, lanes));
   return {"transpose", forEachTask(builder, tasks, [&](Point task) {
             Index band = task.pop_back_val();
             builder.tile(band, height, lanes, [&](const Index &row, int64_t rows) {

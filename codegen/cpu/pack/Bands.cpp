@@ -53,7 +53,7 @@ bool suitsBand(const Launch &part) {
   constexpr int64_t leastRows = 12;
   ArrayRef<Reference> inputs = part.inputs;
   for (const Reference &input : inputs.drop_front(isa_and_present<prim::GatherOp>(part.op))) {
-    IntRange reach = input.layout.offset.range(input.layout.shape);
+    ExtentRange reach = input.layout.offset.range(input.layout.shape);
     if (input.loopStrides.back() == 0 &&
         (reach.max - reach.min) * byteWidth(input.buffer->element) > bandBytes)
       return false;
@@ -61,20 +61,20 @@ bool suitsBand(const Launch &part) {
   if (!isa_and_present<prim::PackedContractOp>(part.op) || inputs[1].loopStrides.back() != 0)
     return true;
   int64_t rows = 1;
-  for (auto [axis, extent] : llvm::enumerate(ArrayRef(part.outputs[0].layout.shape).drop_back()))
-    rows *= inputs[1].layout.variesAlong(axis) ? 1 : extent;
+  for (auto [axis, extent] : llvm::enumerate(ShapeRef(part.outputs[0].layout.shape).drop_back()))
+    rows *= inputs[1].layout.variesAlong(axis) ? Extent(1) : extent;
   return rows >= leastRows;
 }
 
 /// Along the first axis that is longer than 1, or along all of that and then the next.
-SmallVector<SmallVector<plan::Cut, 2>> waysToCut(ArrayRef<int64_t> shape, int64_t mostParts) {
+SmallVector<SmallVector<plan::Cut, 2>> waysToCut(ShapeRef shape, int64_t mostParts) {
   auto axes = llvm::filter_to_vector(llvm::seq(std::ssize(shape)),
                                      [&](int64_t axis) { return shape[axis] > 1; });
   SmallVector<SmallVector<plan::Cut, 2>> ways;
   SmallVector<plan::Cut, 2> whole;
   for (int64_t axis : ArrayRef(axes).take_front(2)) {
     int64_t before = whole.empty() ? 1 : whole.front().parts;
-    for (int64_t parts = 2; parts <= std::min(shape[axis], mostParts / before); ++parts) {
+    for (int64_t parts = 2; parts <= lesser(shape[axis], mostParts / before); ++parts) {
       if (shape[axis] % parts == 0 && before * parts >= leastIterations) {
         ways.push_back(whole);
         ways.back().push_back({axis + 2 * std::ssize(whole), parts});
@@ -89,7 +89,8 @@ class Bander {
 public:
   explicit Bander(plan::Plan &plan) : plan(plan) {
     References all;
-    collect(plan.commands, all);
+    for (plan::Stage &stage : plan.stages)
+      collect(stage.commands, all);
     for (const auto &[buffer, references] : all)
       uses[buffer] = references.size();
   }
@@ -137,7 +138,7 @@ private:
     References references = privateTo(loops);
     references.remove_if([](const auto &entry) {
       return llvm::any_of(entry.second, [](const Reference *tensor) {
-        return !IntRange{0, tensor->loopStrides.back() - 1}.contains(
+        return !ExtentRange{0, tensor->loopStrides.back() - 1}.contains(
             tensor->layout.offset.range(tensor->layout.shape));
       });
     });
@@ -174,7 +175,7 @@ private:
       Command loops = run.parts.loops();
       run.bytes = 0;
       for (const auto &entry : shrinkable(loops))
-        run.bytes += entry.first->bytes;
+        run.bytes += entry.first->bytes.typical();
       if (run.bytes > best.bytes)
         best = run;
     }
@@ -187,8 +188,8 @@ private:
     int64_t read = 0;
     for (const Reference &input : last.inputs)
       if (input.buffer->space == plan::Space::Arena)
-        read = std::max(read, input.buffer->bytes);
-    if (read < leastBytes / 16)
+        read = std::max(read, input.buffer->bytes.typical());
+    if (read < leastBytes / 16 || last.isOpen())
       return std::nullopt;
     // The most bytes, in the fewest bands that are small enough and give each task one.
     std::optional<Run> best;
@@ -224,7 +225,7 @@ private:
   /// Makes `loop` parallel if that pays. Each task gets its own copy of what the iterations reuse.
   bool share(Repeat &loop, size_t depth) {
     constexpr int64_t mostScratch = 16 * bandBytes;
-    if (!loop.isIndependent || loop.count < leastIterations)
+    if (!loop.isIndependent || loop.count.typical() < leastIterations)
       return false;
     SmallVector<Buffer *> reused;
     int64_t bytes = 0;
@@ -234,14 +235,14 @@ private:
       };
       if (llvm::none_of(tensors, moves)) {
         reused.push_back(buffer);
-        bytes += buffer->bytes;
+        bytes += buffer->bytes.typical();
       }
     }
     if (bytes > mostScratch || loop.work() < plan::leastParallelWork)
       return false;
     loop.isParallel = true;
     loop.scratch = &plan.buffers.emplace_back();
-    loop.scratch->copies = std::min(loop.count, mostTasks);
+    loop.scratch->copies = std::min(loop.count.greatest(), mostTasks);
     for (Buffer *buffer : reused)
       buffer->holder = loop.scratch;
     return true;
@@ -253,6 +254,10 @@ private:
 
 } // namespace
 
-void formBands(plan::Plan &plan) { Bander(plan).group(plan.commands, 0); }
+void formBands(plan::Plan &plan) {
+  Bander bander(plan);
+  for (plan::Stage &stage : plan.stages)
+    bander.group(stage.commands, 0);
+}
 
 } // namespace ingot::cpu

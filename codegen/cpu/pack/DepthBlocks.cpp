@@ -15,7 +15,7 @@ int64_t depthBlockLength(const Target &target, const GemmSize &size) {
 
 SmallVector<prim::ContractOp> splitDepth(prim::ContractOp op, int64_t length) {
   prim::PrimBuilder builder(op);
-  ArrayRef<int64_t> shape = shapeOf(op.getInit());
+  ShapeRef shape = shapeOf(op.getInit());
   int64_t axis = std::ssize(shape), depth = product(shapeOf(op.getLhs()).drop_front(axis));
   auto block = [&](Value factor, int64_t first) {
     factor = builder.compact(factor, axis);

@@ -47,8 +47,8 @@ public:
       std::swap(lhsZero, rhsZero);
     }
     rhs = builder.compact(rhs, rank - 1);
-    int64_t rows = product(shapeOf(init)) / product(shapeOf(rhs).take_front(rank));
-    if (!variesAlongColumns(lhs) && (constantUnder(rhs) || rows >= fewRows))
+    Extent rows = product(shapeOf(init)) / product(shapeOf(rhs).take_front(rank));
+    if (!variesAlongColumns(lhs) && (constantUnder(rhs) || maybe(rows >= fewRows)))
       packProduct(rows);
     else if (constantUnder(rhs))
       packChannelwise();
@@ -59,12 +59,13 @@ private:
   /// With so few columns that a tile would waste most lanes, vectors should run along the depth.
   bool suitsRows() const {
     prim::Layout input = prim::resolve(lhs).layout;
-    if (isInteger || !constantUnder(rhs) || input.variesAlong(rank - 1))
+    if (isInteger || !constantUnder(rhs) || input.variesAlong(rank - 1) ||
+        shapeOf(rhs).drop_front(rank - 1).isOpen())
       return false;
     // A copy will take in the padding.
     input.guards.clear();
     prim::coalesce(&input, rank, input.rank());
-    int64_t run = input.shape.back(), terms = product(ArrayRef(input.shape).drop_front(rank));
+    int64_t run = input.shape.back(), terms = product(ShapeRef(input.shape).drop_front(rank));
     // In iterations of a micro-kernel. Each sum along the depth takes a load, and ends by adding up
     // its lanes.
     int64_t vectors = terms / run * ceilDiv(run, target.lanes);
@@ -89,8 +90,8 @@ private:
   /// With one column, vectors run along the pixels or the depth, and should not meet the padding.
   /// A copy takes that in, and keeps the input's dense axis.
   void prepareColumn() {
-    if (constantUnder(rhs) &&
-        product(shapeOf(builder.compact(rhs, rank))) <= product(shapeOf(constantUnder(rhs))))
+    if (constantUnder(rhs) && surely(product(shapeOf(builder.compact(rhs, rank))) <=
+                                     product(shapeOf(constantUnder(rhs)))))
       copyWeights();
     if (prim::resolve(lhs).layout.guards.empty())
       return;
@@ -116,10 +117,13 @@ private:
   /// Windows that overlap would each collect their channels from far apart. A copy does that once.
   void gatherChannels() {
     constexpr int64_t leastReads = 3;
-    auto isApart = [&](Value x) { return std::abs(prim::resolve(x).layout.stride(rank - 1)) > 1; };
+    auto isApart = [&](Value x) {
+      return std::abs(prim::resolve(x).layout.stride(rank - 1).typical()) > 1;
+    };
     auto windows = lhs.getDefiningOp<prim::ViewOp>();
-    if (!windows || !isApart(lhs) || shapeOf(init).back() < target.lanes ||
-        product(shapeOf(lhs)) < leastReads * product(shapeOf(windows.getSource())))
+    if (!windows || !isApart(lhs) || shapeOf(init).back().typical() < target.lanes ||
+        product(shapeOf(lhs)).typical() <
+            leastReads * product(shapeOf(windows.getSource())).typical())
       return;
     Value image = windows.getSource();
     Value gathered = builder.sameViews(lhs, image, builder.copy(image, elementOf(image)));
@@ -147,11 +151,12 @@ private:
     op.setLowHalves(usesDot);
   }
 
-  void packProduct(int64_t rows) {
+  void packProduct(Extent allRows) {
     // A model's several shapes share their weights, so all are packed as if for this many rows.
     constexpr int64_t typicalRows = 240;
     if (constantUnder(rhs) && op->getParentOfType<ModuleOp>()->hasAttr(program::shapes))
-      rows = typicalRows;
+      allRows = typicalRows;
+    int64_t rows = allRows.greatest();
     bool hasByteWeights = isInteger && fits(valuesIn(rhs), rhsZero, 8);
     bool takesBytes = isInteger && elementOf(lhs).isInteger(8) && constantUnder(rhs);
     // Bytes that need no spare groups are packed as any other weights.
@@ -167,9 +172,9 @@ private:
                    hasByteWeights && target.lanes > 1 && (rows < fewRows || target.favorsSize));
     // Bytes move to the instruction's range, and wider integers to their zero point.
     int64_t shift = group == 4 ? rangeOf(lhsElement).min - rangeOf(elementOf(lhs)).min : -lhsZero;
-    int64_t runLength = withMergedDepth(lhs).shape.back();
+    Extent runLength = withMergedDepth(lhs).shape.back();
     // A short run leaves most lanes idle, so windows are written out if that takes little memory.
-    int64_t wholeDepth = product(shapeOf(lhs).drop_front(rank));
+    Extent wholeDepth = product(shapeOf(lhs).drop_front(rank));
     if (dot.form == DotInstruction::Form::AlongDepth && runLength < 2 * target.lanes &&
         runLength < wholeDepth && wholeDepth <= 2 * shapeOf(init).back())
       lhs =
@@ -178,24 +183,22 @@ private:
     lhsZero += static_cast<int32_t>(shift);
     moveLhsZeroToInit();
 
-    ArrayRef<int64_t> depth = shapeOf(lhs).drop_front(rank);
+    ShapeRef depth = shapeOf(lhs).drop_front(rank);
     // A copy may have longer runs, or shorter ones.
     if (bytes && depth.back() != runLength)
       bytes->regroup(depth.back());
-    int64_t groups = product(depth.drop_back()) * ceilDiv(depth.back(), group);
+    Extent groups = product(depth.drop_back()) * ceilDiv(depth.back(), group);
     const DotInstruction *matrix =
         target.findDot([](auto &known) { return known.form == DotInstruction::Form::Matrix; });
     if (matrix && isPlain && rows > 1 && depth.back() % 8 == 0)
       dot = *matrix;
-    GemmSize size{rows,
-                  shapeOf(init).back(),
-                  groups,
-                  dot,
-                  product(shapeOf(rhs).take_front(rank - 1)),
-                  bytes ? bytes->narrowGroups() : 0};
+    auto size =
+        GemmSize::of(allRows, shapeOf(init).back(), groups, dot,
+                     product(shapeOf(rhs).take_front(rank - 1)), bytes ? bytes->narrowGroups() : 0);
     // A tuning file may have a schedule for the whole depth.
-    if (int64_t length = depthBlockLength(target, size);
-        length && runLength == product(depth) && !tuning.names(size.text())) {
+    if (int64_t length = depthBlockLength(target, size); length && !runLength.isOpen() &&
+                                                         runLength == product(depth) &&
+                                                         !tuning.names(size.text())) {
       conversion = {};
       for (prim::ContractOp block : splitDepth(op, length * group))
         packOperands(block, target, tuning);
@@ -222,7 +225,7 @@ private:
 
   /// `panels` ends in the axes of panels, groups and columns.
   Value forEachRow(Value panels) {
-    ArrayRef<int64_t> own = shapeOf(panels).take_back(3);
+    ShapeRef own = shapeOf(panels).take_back(3);
     return builder.broadcast(
         builder.reshape(panels, joined(shapeOf(rhs).take_front(rank - 1), own)),
         joined(shapeOf(init).drop_back(), own));
@@ -245,7 +248,8 @@ private:
   static std::optional<int64_t> axisWithinPlanes(Value tensor) {
     constexpr int64_t fewPlanes = 4;
     prim::Layout layout = prim::resolve(tensor).layout;
-    return layout.rank() > 0 && layout.offset.strides.back() > 1 && layout.shape.back() <= fewPlanes
+    return layout.rank() > 0 && layout.offset.strides.back().typical() > 1 &&
+                   surely(layout.shape.back() <= fewPlanes)
                ? denseAxis(tensor)
                : std::nullopt;
   }
@@ -286,17 +290,17 @@ private:
       chain.push_back(chain.back().getDefiningOp()->getOperand(0));
     }
     Value smallest = *llvm::min_element(llvm::reverse(chain), [](Value a, Value b) {
-      return product(shapeOf(a)) < product(shapeOf(b));
+      return product(shapeOf(a)).typical() < product(shapeOf(b)).typical();
     });
     return builder.sameViews(lhs, smallest, copy(smallest));
   }
 
   Value packRhs(Type element, DotInstruction dot, int64_t width) {
     int64_t group = dot.group();
-    ArrayRef<int64_t> depth = shapeOf(lhs).drop_front(rank);
-    ArrayRef<int64_t> batch = shapeOf(rhs).take_front(rank - 1);
+    ShapeRef depth = shapeOf(lhs).drop_front(rank);
+    ShapeRef batch = shapeOf(rhs).take_front(rank - 1);
     Value source = builder.reshape(rhs, joined(shapeOf(rhs).take_front(rank), depth));
-    int64_t panels = ceilDiv(shapeOf(init).back(), width);
+    Extent panels = ceilDiv(shapeOf(init).back(), width);
     Shape groups = joined(depth.drop_back(), ceilDiv(depth.back(), group));
     // The words of a run, by group and column unless the instruction wants another order.
     bool isByColumn = dot.form == DotInstruction::Form::AlongDepth;
@@ -306,7 +310,7 @@ private:
                 : inPlanes ? Shape{groups.back(), width / target.lanes, 2, target.lanes / 2}
                 : inBlocks ? Shape{groups.back() / 2, width, 2}
                            : Shape{groups.back(), width};
-    Shape shape = joined(joined(joined(batch, panels), ArrayRef(groups).drop_back()), run);
+    Shape shape = joined(joined(joined(batch, panels), ShapeRef(groups).drop_back()), run);
     SmallVector<AffineExpr> at = builder.axes(std::ssize(run), rankOf(source) - 1);
 
     SmallVector<Value> members;

@@ -17,27 +17,30 @@ static Value tapShares(prim::PrimBuilder &builder, Value weights) {
                      [](auto x) { return select(x[1] < INFINITY, max(x[0] / x[1], 0), 0); });
 }
 
-Value slackPast(prim::PrimBuilder &builder, int64_t used, int64_t extent) {
+Value slackPast(prim::PrimBuilder &builder, Extent used, Extent extent) {
+  if (extent.isOpen())
+    return builder.map(builder.counting(extent, 2), builder.getF32Type(), [&](auto i) {
+      return select(i[0] < used, bitcast(i[0]).constant(0.0), INFINITY);
+    });
   std::vector<float> slack(used, 0);
   slack.resize(extent, INFINITY);
   return builder.constant<float>({extent, 1, 1}, builder.getF32Type(), slack);
 }
 
 Value hasOutliers(prim::PrimBuilder &builder, Value image, Value weights,
-                  const ConvolutionSize &size, std::array<int64_t, 2> tile,
-                  ArrayRef<int64_t> results, Value rowSlack) {
+                  const ConvolutionSize &size, std::array<int64_t, 2> tile, ShapeRef results,
+                  Value rowSlack) {
   Type f32 = builder.getF32Type();
   auto [down, across] = size.sides;
   SmallVector<AffineExpr> at = builder.axes(5);
   // Blocks of `extents` elements of a plane, which begin `gaps` apart.
-  auto blocks = [&](Value plane, ArrayRef<int64_t> counts, ArrayRef<int64_t> extents,
-                    ArrayRef<int64_t> gaps) {
+  auto blocks = [&](Value plane, ShapeRef counts, ShapeRef extents, ArrayRef<int64_t> gaps) {
     return builder.view(plane, joined(counts, extents),
                         {at[0], at[1] * gaps[0] + at[3], at[2] * gaps[1] + at[4]});
   };
   Value pixels = builder.contract({image, image}, f32);
 
-  ArrayRef<int64_t> places = results.drop_back();
+  ShapeRef places = results.drop_back();
   Value slack[] = {builder.reshape(rowSlack, {places[0], places[1], 1}),
                    builder.reshape(slackPast(builder, across.results, places[2]), places[2])};
   Value windows = builder.contract(

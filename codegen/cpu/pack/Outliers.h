@@ -12,12 +12,12 @@ namespace ingot::cpu {
 
 /// `[extent, 1, 1]`: 0 for the first `used` results along a side, and infinity for those that only
 /// fill up the last tile. Added to a window's energy, it keeps those from raising the alarm.
-Value slackPast(prim::PrimBuilder &builder, int64_t used, int64_t extent);
+Value slackPast(prim::PrimBuilder &builder, Extent used, Extent extent);
 
 /// A ui8 of rank 0: whether any tile of `tile` results has far more energy than one of its windows.
 /// `image` is padded for results of shape `results`, and `rowSlack` is `[images, rows, 1, 1]`.
 Value hasOutliers(prim::PrimBuilder &builder, Value image, Value weights,
-                  const ConvolutionSize &size, std::array<int64_t, 2> tile,
-                  ArrayRef<int64_t> results, Value rowSlack);
+                  const ConvolutionSize &size, std::array<int64_t, 2> tile, ShapeRef results,
+                  Value rowSlack);
 
 } // namespace ingot::cpu

@@ -14,7 +14,7 @@ int64_t footprint(prim::Computation op) {
   for (Value operand : op->getOperands())
     if (!constantUnder(operand))
       tensors.insert(prim::underlying(operand));
-  return llvm::sum_of(llvm::map_range(tensors, byteSize), int64_t{0});
+  return llvm::sum_of(llvm::map_range(tensors, byteSize), Extent(0)).typical();
 }
 
 /// Lets the producer write the converted tensor, unless that makes it the hungriest kernel.
@@ -23,8 +23,8 @@ void fuseConversion(prim::MapOp conversion, int64_t mostBytes) {
   auto producer = source.getDefiningOp<prim::Computation>();
   if (!producer || !prim::canFuse(producer, conversion))
     return;
-  int64_t saved = prim::readersOf(source).size() == 1 ? byteSize(source) : 0;
-  if (footprint(producer) + byteSize(conversion.getResult(0)) - saved <= mostBytes)
+  int64_t saved = prim::readersOf(source).size() == 1 ? byteSize(source).typical() : 0;
+  if (footprint(producer) + byteSize(conversion.getResult(0)).typical() - saved <= mostBytes)
     prim::fuse(producer, conversion, producer);
 }
 
@@ -35,7 +35,8 @@ void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tun
   int64_t weightsLeft = 20 << 20;
   for (Operation *op : prim::tensorOps(model)) {
     auto contract = dyn_cast<prim::ContractOp>(op);
-    int64_t weights = contract ? product(shapeOf(prim::underlying(contract.getRhs()))) : 0;
+    int64_t weights =
+        contract ? product(shapeOf(prim::underlying(contract.getRhs()))).typical() : 0;
     if (contract && weights <= weightsLeft && !multipliesHalves(contract, target) &&
         useWinograd(contract, target, tuning, modelBytes))
       weightsLeft -= weights;

@@ -27,7 +27,7 @@ int64_t strideOf(prim::ViewOp windows, Axis place, Axis tap) {
   if (shapeOf(windows)[place] == 1 || shapeOf(windows)[tap] == 1)
     return 1;
   int64_t stride = 0;
-  for (AffineExpr index : windows.getMap().getResults()) {
+  for (AffineExpr index : windows.indices()) {
     Shape strides = prim::Linear::from(index, Axes).value().strides;
     if (stride == 0 && strides[tap] != 0)
       stride = strides[place] / strides[tap];
@@ -41,10 +41,11 @@ std::optional<ConvolutionSize> sizeOf(prim::ContractOp op) {
   auto windows = op.getLhs().getDefiningOp<prim::ViewOp>();
   // Transformed weights in half precision would lose too much, and in single would not be small.
   if (!windows || windows.getFill() || rankOf(windows) != Axes || rankOf(op.getInit()) != TapRow ||
-      !constantUnder(op.getRhs()) || elementOf(op.getRhs()).isF16())
+      !constantUnder(op.getRhs()) || elementOf(op.getRhs()).isF16() ||
+      shapeOf(windows).drop_front(Output).isOpen())
     return std::nullopt;
 
-  ArrayRef<int64_t> extents = shapeOf(windows);
+  ShapeRef extents = shapeOf(windows);
   ConvolutionSize size{
       extents[Image],
       {{{extents[Row], extents[TapRow], strideOf(windows, Row, TapRow)},
@@ -64,9 +65,9 @@ struct Side : Toom {
       : Toom(points, window.taps, isInteger), whole(window), keptTaps(window.taps / taps()) {}
 
   /// How many pixels some tiles read, and the reverse.
-  int64_t pixelsOf(int64_t tiles) const { return (tiles * size() - 1) * whole.stride + whole.taps; }
-  int64_t tilesOf(int64_t pixels) const {
-    return ((pixels - whole.taps) / whole.stride + 1) / size();
+  Extent pixelsOf(Extent tiles) const { return (tiles * size() - 1) * whole.stride + whole.taps; }
+  Extent tilesOf(Extent pixels) const {
+    return floorDiv(floorDiv(pixels - whole.taps, whole.stride) + 1, size());
   }
 
   ConvolutionSize::Side whole;
@@ -95,11 +96,17 @@ public:
   }
 
   void run(const Target &target) {
-    int64_t columns = ceilDiv(across.whole.results, across.size());
-    int64_t rows = ceilDiv(down.whole.results, down.size());
-    int64_t rowBytes = columns * points * (size.inputs * byteWidth(factorType) + size.outputs * 4);
-    bandRows = winogradBandRows(target, rows, columns, rowBytes);
-    rows = roundUp(rows, bandRows);
+    Extent columns = ceilDiv(across.whole.results, across.size());
+    Extent rows = ceilDiv(down.whole.results, down.size());
+    int64_t tilesInRow = std::max<int64_t>(columns.typical(), 1);
+    int64_t rowBytes =
+        tilesInRow * points * (size.inputs * byteWidth(factorType) + size.outputs * 4);
+    auto bandOf = [&](Extent count) -> Extent {
+      int64_t band = winogradBandRows(target, count.typical(), tilesInRow, rowBytes);
+      return band == count.typical() ? count : Extent(band);
+    };
+    bandRows = bandOf(rows);
+    rows = bandRows == rows ? rows : roundUp(rows, bandRows);
     weights = transformWeights();
 
     // The image; those of the init and the extras that differ between pixels; and for floats, the
@@ -111,8 +118,7 @@ public:
     if (!size.isInteger)
       images.push_back(builder.broadcast(slackPast(builder, down.whole.results, shape[Row]),
                                          {size.images, shape[Row], 1, 1}));
-    int64_t allRows = size.images * rows;
-    bool isSmall = winogradBandRows(target, allRows, columns, rowBytes) == allRows;
+    bool isSmall = bandOf(size.images * rows) == size.images * rows;
     for (auto [result, padded] : llvm::zip_equal(
              op.getResults(), isSmall ? computeTiles(images) : computeBands(images, Image)))
       result.replaceAllUsesWith(builder.view(padded, shapeOf(result), builder.axes(TapRow)));
@@ -135,13 +141,14 @@ private:
 
   /// A scan over the images, and in each over bands of rows, whose transforms stay in the cache.
   SmallVector<Value> computeBands(ValueRange images, Axis along) {
-    int64_t count =
+    Extent count =
         along == Image ? size.images : down.tilesOf(shapeOf(images.front())[Row]) / bandRows;
     SmallVector<Value> bands;
     for (Value image : images) {
       Shape shape(shapeOf(image));
       bool isInput = bands.empty();
-      int64_t gap = along == Image ? 1 : bandRows * down.size() * (isInput ? down.whole.stride : 1);
+      Extent gap =
+          along == Image ? Extent(1) : bandRows * down.size() * (isInput ? down.whole.stride : 1);
       shape[along] = along == Row && isInput ? down.pixelsOf(bandRows) : gap;
       SmallVector<AffineExpr> indices = builder.axes(TapRow, 1);
       indices[along] = indices[along] + builder.axis(0) * gap;
@@ -159,7 +166,7 @@ private:
   }
 
   SmallVector<Value> computeTiles(ValueRange images) {
-    ArrayRef<int64_t> pixels = shapeOf(images.front());
+    ShapeRef pixels = shapeOf(images.front());
     Shape tiles{pixels[Image], down.tilesOf(pixels[Row]), across.tilesOf(pixels[Column])};
     auto read = [&](const Side &side, Axis axis) {
       return side.points() == 1 ? pixels[axis] : tiles[axis];
@@ -224,7 +231,7 @@ private:
   }
 
   /// Pixel number `i`, in rows of `width`, of each of `counts` tiles of an image.
-  Value inEachTile(Value image, ArrayRef<int64_t> counts, int64_t i, int64_t width) {
+  Value inEachTile(Value image, ShapeRef counts, int64_t i, int64_t width) {
     return builder.view(image, joined(counts, shapeOf(image).back()),
                         {builder.axis(0), builder.axis(1) * down.size() + i / width,
                          builder.axis(2) * across.size() + i % width, builder.axis(3)});
@@ -244,14 +251,14 @@ private:
 
   /// What the windows slide over. It is copied with its halo, which is faster than a test for each
   /// pixel of each tile.
-  Value paddedImage(int64_t height, int64_t width) {
+  Value paddedImage(Extent height, Extent width) {
     auto windows = op.getLhs().getDefiningOp<prim::ViewOp>();
     SmallVector<AffineExpr> axes(Axes, builder.getAffineConstantExpr(0));
     axes[Image] = builder.axis(0);
     axes[size.sides[0].taps == 1 ? Row : TapRow] = builder.axis(1);
     axes[size.sides[1].taps == 1 ? Column : TapColumn] = builder.axis(2);
     axes[Channel] = builder.axis(3);
-    auto indices = llvm::map_to_vector(windows.getMap().getResults(),
+    auto indices = llvm::map_to_vector(windows.indices(),
                                        [&](AffineExpr index) { return index.replaceDims(axes); });
     auto pixels = [](ConvolutionSize::Side side) {
       return (side.results - 1) * side.stride + side.taps;
@@ -314,7 +321,7 @@ private:
     for (int64_t pixel : llvm::seq(down.size() * across.size())) {
       auto image = images.begin();
       for (Value extra : extras())
-        operands.push_back(variesByPixel(extra) ? inEachTile(*image++, ArrayRef(shape).drop_back(),
+        operands.push_back(variesByPixel(extra) ? inEachTile(*image++, ShapeRef(shape).drop_back(),
                                                              pixel, across.size())
                                                 : builder.compact(extra, Output));
       llvm::append_range(types, llvm::map_range(op.getResults(), elementOf));
@@ -334,7 +341,7 @@ private:
 
   /// An image from every `gap`th of `pixels`.
   Value assemble(ArrayRef<Value> pixels, size_t gap) {
-    ArrayRef<int64_t> tiles = shapeOf(pixels.front());
+    ShapeRef tiles = shapeOf(pixels.front());
     Shape part{tiles[Image], tiles[Row], 1, tiles[Column], 1, size.outputs};
     SmallVector<Value> parts, rows;
     for (int64_t i : llvm::seq(down.size() * across.size()))
@@ -353,7 +360,7 @@ private:
   int64_t points, gain;
   Type factorType;
   /// Rows of tiles that are computed together.
-  int64_t bandRows = 0;
+  Extent bandRows = 0;
   int32_t imageZero = 0;
   Value weights;
 };

@@ -60,7 +60,7 @@ LogicalResult addInputs(Graph &graph, ModelBuilder &model, const ImportOptions &
     if (!input)
       return failure();
     graph.values[{i, 0}] = input;
-    graph.keepsShapes = graph.keepsShapes && shapeOf(input) == ArrayRef(storedShape(info));
+    graph.keepsShapes = graph.keepsShapes && shapeOf(input) == storedShape(info);
   }
   return success();
 }

@@ -127,7 +127,7 @@ std::optional<Shape> Node::storedOutputShape() const {
 }
 
 static Shape withoutOnes(ArrayRef<int64_t> shape) {
-  return Shape(llvm::make_filter_range(shape, [](int64_t extent) { return extent != 1; }));
+  return llvm::filter_to_vector(shape, [](int64_t extent) { return extent != 1; });
 }
 
 void Node::define(Value value, size_t i) {

@@ -116,7 +116,7 @@ void importTransposeConvolution(Node &node) {
   // The file does not keep an output shape that was given in the descriptor, except as the
   // result's.
   if (std::optional<Shape> stored = node.storedOutputShape(); stored && stored->size() == 4)
-    size = Shape(ArrayRef(*stored).slice(node.hasChannelsFirst(options.layout()) ? 2 : 1, 2));
+    size = Shape(ShapeRef(*stored).slice(node.hasChannelsFirst(options.layout()) ? 2 : 1, 2));
   Value result = node.create<TransposeConv2DOp>(product.result, product.input, product.weights,
                                                 product.bias, strides, offsets, size);
   node.define(node.leave(result, options.layout()));

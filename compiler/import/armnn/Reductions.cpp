@@ -39,7 +39,7 @@ template <typename Options>
 void defineReduction(Node &node, ReduceKind kind, const Options &options) {
   Value input = node.input();
   Shape axes = toShape(options.axes());
-  for (int64_t &axis : axes)
+  for (Extent &axis : axes)
     axis = node.axis(axis, rankOf(input));
   if (axes.empty())
     llvm::append_range(axes, llvm::seq(rankOf(input)));

@@ -8,16 +8,17 @@ bool isBlockSize(int64_t size) { return size > 0 && llvm::isInt<16>(size); }
 bool requireImages(OperatorBuilder &builder, Value images, int64_t block, bool alongChannels) {
   if (builder.failed())
     return false;
-  ArrayRef<int64_t> shape = shapeOf(images);
-  return builder.require(
-      shape.size() == 4 && isBlockSize(block) &&
-          (alongChannels ? shape[3] % (block * block) : shape[1] % block + shape[2] % block) == 0,
-      "images that divide into blocks of " + Twine(block));
+  ShapeRef shape = shapeOf(images);
+  return builder.require(shape.size() == 4 && isBlockSize(block) &&
+                             builder.agree(alongChannels ? shape[3] % (block * block)
+                                                         : shape[1] % block + shape[2] % block,
+                                           0),
+                         "images that divide into blocks of " + Twine(block));
 }
 
 /// An entry for every axis of the input.
 struct Borders {
-  Borders(OperatorBuilder &builder, Value input, ArrayRef<int64_t> sizes, ArrayRef<int64_t> pairs)
+  Borders(OperatorBuilder &builder, Value input, ShapeRef sizes, ShapeRef pairs)
       : before(builder.failed() ? 0 : rankOf(input), 0), after(before) {
     if (!builder.require(sizes.size() <= 3 && sizes.size() < before.size() &&
                              pairs.size() == 2 * sizes.size() && llvm::all_of(sizes, isBlockSize),
@@ -38,7 +39,7 @@ Value shuffle(OperatorBuilder &builder, Value input, const Shape &parts, const S
               const Shape &shape) {
   // Parts of extent 1 would only count towards the limit on axes.
   Shape kept, places, keptOrder;
-  for (int64_t extent : parts) {
+  for (Extent extent : parts) {
     places.push_back(std::ssize(kept));
     if (extent != 1)
       kept.push_back(extent);
@@ -52,8 +53,8 @@ Value shuffle(OperatorBuilder &builder, Value input, const Shape &parts, const S
 Value spaceToDepth(OperatorBuilder &builder, Value images, int64_t block) {
   if (!requireImages(builder, images, block, /*alongChannels=*/false))
     return {};
-  ArrayRef<int64_t> shape = shapeOf(images);
-  int64_t rows = shape[1] / block, columns = shape[2] / block;
+  ShapeRef shape = shapeOf(images);
+  Extent rows = shape[1] / block, columns = shape[2] / block;
   return shuffle(builder, images, {shape[0], rows, block, columns, block, shape[3]},
                  {0, 1, 3, 2, 4, 5}, {shape[0], rows, columns, shape[3] * block * block});
 }
@@ -61,21 +62,21 @@ Value spaceToDepth(OperatorBuilder &builder, Value images, int64_t block) {
 Value depthToSpace(OperatorBuilder &builder, Value images, int64_t block) {
   if (!requireImages(builder, images, block, /*alongChannels=*/true))
     return {};
-  ArrayRef<int64_t> shape = shapeOf(images);
-  int64_t channels = shape[3] / (block * block);
+  ShapeRef shape = shapeOf(images);
+  Extent channels = shape[3] / (block * block);
   return shuffle(builder, images, {shape[0], shape[1], shape[2], block, block, channels},
                  {0, 1, 3, 2, 4, 5}, {shape[0], shape[1] * block, shape[2] * block, channels});
 }
 
-Value spaceToBatch(OperatorBuilder &builder, Value input, ArrayRef<int64_t> sizes,
-                   ArrayRef<int64_t> borders) {
+Value spaceToBatch(OperatorBuilder &builder, Value input, ShapeRef sizes, ShapeRef borders) {
   Borders padding(builder, input, sizes, borders);
   Value padded = builder.move<PadOp>(input, padding.before, padding.after);
   if (builder.failed())
     return {};
   Shape shape(shapeOf(padded)), parts{shape[0]}, inner, outer{0};
   for (auto [i, size] : llvm::enumerate(sizes)) {
-    if (!builder.require(shape[i + 1] % size == 0, "padded extents that divide into blocks"))
+    if (!builder.require(builder.agree(shape[i + 1] % size, 0),
+                         "padded extents that divide into blocks"))
       return {};
     outer.push_back(std::ssize(parts));
     inner.push_back(std::ssize(parts) + 1);
@@ -83,21 +84,20 @@ Value spaceToBatch(OperatorBuilder &builder, Value input, ArrayRef<int64_t> size
     shape[0] *= size;
   }
   outer.push_back(std::ssize(parts));
-  parts.push_back(product(ArrayRef(shape).drop_front(sizes.size() + 1)));
+  parts.push_back(product(ShapeRef(shape).drop_front(sizes.size() + 1)));
   return shuffle(builder, padded, parts, joined(inner, outer), shape);
 }
 
-Value batchToSpace(OperatorBuilder &builder, Value input, ArrayRef<int64_t> sizes,
-                   ArrayRef<int64_t> borders) {
+Value batchToSpace(OperatorBuilder &builder, Value input, ShapeRef sizes, ShapeRef borders) {
   Borders crops(builder, input, sizes, borders);
-  if (builder.failed() ||
-      !builder.require(shapeOf(input)[0] % product(sizes) == 0, "a batch that divides into blocks"))
+  if (builder.failed() || !builder.require(builder.agree(shapeOf(input)[0] % product(sizes), 0),
+                                           "a batch that divides into blocks"))
     return {};
   Shape shape(shapeOf(input));
   int64_t count = std::ssize(sizes);
   shape[0] /= product(sizes);
-  Shape parts = joined(sizes, ArrayRef(shape).take_front(count + 1)), order{count};
-  parts.push_back(product(ArrayRef(shape).drop_front(count + 1)));
+  Shape parts = joined(sizes, ShapeRef(shape).take_front(count + 1)), order{count};
+  parts.push_back(product(ShapeRef(shape).drop_front(count + 1)));
   for (int64_t i : llvm::seq(count)) {
     order.append({count + 1 + i, i});
     shape[i + 1] *= sizes[i];
@@ -109,15 +109,15 @@ Value batchToSpace(OperatorBuilder &builder, Value input, ArrayRef<int64_t> size
   return builder.move<SliceOp>(whole, crops.before, shape, Shape(shape.size(), 1));
 }
 
-Value padOrCrop(OperatorBuilder &builder, Value input, int64_t axis, int64_t before, int64_t after,
+Value padOrCrop(OperatorBuilder &builder, Value input, int64_t axis, Extent before, Extent after,
                 Value fill) {
   if (builder.failed())
     return {};
-  int64_t extent = before + shapeOf(input)[axis] + after;
+  Extent extent = before + shapeOf(input)[axis] + after;
   Shape befores(rankOf(input), 0), afters = befores;
-  befores[axis] = std::max<int64_t>(before, 0);
-  afters[axis] = std::max<int64_t>(after, 0);
-  if (before > 0 || after > 0)
+  befores[axis] = greater(before, 0);
+  afters[axis] = greater(after, 0);
+  if (befores[axis] || afters[axis])
     input = builder.move<PadWithOp>(input, fill, befores, afters);
   return builder.slice(input, axis, befores[axis] - before, extent);
 }
@@ -127,8 +127,8 @@ Value spread(OperatorBuilder &builder, Value input, int64_t axis, int64_t gap, V
       shapeOf(input)[axis] == 0)
     return input;
   Shape shape(shapeOf(input));
-  Value apart = builder.reshape(input, {product(ArrayRef(shape).take_front(axis + 1)), 1,
-                                        product(ArrayRef(shape).drop_front(axis + 1))});
+  Value apart = builder.reshape(input, {product(ShapeRef(shape).take_front(axis + 1)), 1,
+                                        product(ShapeRef(shape).drop_front(axis + 1))});
   shape[axis] *= gap + 1;
   apart = builder.reshape(padOrCrop(builder, apart, 1, 0, gap, fill), shape);
   return padOrCrop(builder, apart, axis, 0, -gap, fill);

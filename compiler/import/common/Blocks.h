@@ -11,17 +11,15 @@ Value depthToSpace(OperatorBuilder &builder, Value images, int64_t block);
 
 /// `sizes` has an entry for each of the axes that follow the batch and are cut into blocks.
 /// `borders` has two for each of those: what is padded, or cropped, before and after.
-Value spaceToBatch(OperatorBuilder &builder, Value input, ArrayRef<int64_t> sizes,
-                   ArrayRef<int64_t> borders);
-Value batchToSpace(OperatorBuilder &builder, Value input, ArrayRef<int64_t> sizes,
-                   ArrayRef<int64_t> borders);
+Value spaceToBatch(OperatorBuilder &builder, Value input, ShapeRef sizes, ShapeRef borders);
+Value batchToSpace(OperatorBuilder &builder, Value input, ShapeRef sizes, ShapeRef borders);
 
 /// Splits the input's axes as `parts`, reorders those, and merges them as `shape`.
 Value shuffle(OperatorBuilder &builder, Value input, const Shape &parts, const Shape &order,
               const Shape &shape);
 
 /// Adds borders of the scalar `fill` to one axis. A negative width crops.
-Value padOrCrop(OperatorBuilder &builder, Value input, int64_t axis, int64_t before, int64_t after,
+Value padOrCrop(OperatorBuilder &builder, Value input, int64_t axis, Extent before, Extent after,
                 Value fill);
 
 /// Puts `gap` copies of the scalar `fill` between neighbours along one axis.

@@ -12,7 +12,9 @@ static auto *lookup(const Entries &entries, StringRef name) {
   return found == entries.end() ? nullptr : &found->second;
 }
 
-const Shape *ImportOptions::shapeFor(StringRef input) const { return lookup(inputShapes, input); }
+const SmallVector<IntRange> *ImportOptions::shapeFor(StringRef input) const {
+  return lookup(inputShapes, input);
+}
 
 const std::string *ImportOptions::valueFor(StringRef input) const {
   return lookup(inputValues, input);
@@ -30,6 +32,17 @@ LogicalResult ImportOptions::verifyNames(ArrayRef<std::string> inputs, Location 
     return success();
   };
   return failed(verify(inputShapes, "shape")) ? failure() : verify(inputValues, "value");
+}
+
+Extent inputExtent(StringRef input, size_t axis, size_t rank, IntRange range, StringRef name) {
+  if (range.min == range.max)
+    return range.min;
+  Dimension dimension{name.empty() ? (input + "." + Twine(axis)).str() : name.str(), range.min,
+                      range.max};
+  // A first axis is most often a batch, and that is most often small.
+  if (axis == 0 && rank > 1)
+    dimension.typical = 2;
+  return namedDimension(dimension);
 }
 
 static Attribute parseNumber(StringRef text, Type element) {
@@ -53,6 +66,10 @@ ElementsAttr parseInputValue(StringRef text, RankedTensorType type, Location loc
       emitError(loc) << "'" << word << "' is not a value of type " << element;
       return {};
     }
+  }
+  if (!type.hasStaticShape()) {
+    emitError(loc, "needs a fixed shape to be given a value, not ") << describe(shapeOf(type));
+    return {};
   }
   if (numbers.size() != 1 && std::ssize(numbers) != type.getNumElements()) {
     emitError(loc) << "needs 1 value or " << type.getNumElements() << ", not " << numbers.size();

@@ -1,6 +1,7 @@
 // What the user tells an importer about a model's inputs.
 #pragma once
 
+#include "dialect/support/Storage.h"
 #include "dialect/support/Support.h"
 
 #include <string>
@@ -11,8 +12,9 @@ namespace ingot {
 struct ImportOptions {
   /// Which of the model's signatures to import. Empty for its main graph.
   std::string signature;
-  /// Shapes that replace the stored ones, by input name.
-  std::vector<std::pair<std::string, Shape>> inputShapes;
+  /// Shapes that replace the stored ones, by input name. An extent is open if its range has
+  /// several.
+  std::vector<std::pair<std::string, SmallVector<IntRange>>> inputShapes;
   /// Inputs that become constants, by name. The text is one number for all the elements, or one for
   /// each, separated by commas. Quantised inputs take stored values.
   std::vector<std::pair<std::string, std::string>> inputValues;
@@ -29,9 +31,14 @@ struct ImportOptions {
   LogicalResult verifyNames(ArrayRef<std::string> inputs, Location loc) const;
 
   /// Null if none is given.
-  const Shape *shapeFor(StringRef input) const;
+  const SmallVector<IntRange> *shapeFor(StringRef input) const;
   const std::string *valueFor(StringRef input) const;
 };
+
+/// An extent of an input: a dimension called `name`, unless the range is one number. Without a name
+/// it is called after the input and the axis.
+Extent inputExtent(StringRef input, size_t axis, size_t rank, IntRange range = {0, INT32_MAX},
+                   StringRef name = {});
 
 /// Reads an entry of `inputValues` as a tensor of `type`, in its storage type. Null after an error.
 ElementsAttr parseInputValue(StringRef text, RankedTensorType type, Location loc);

@@ -21,8 +21,13 @@ LogicalResult Lacks::report(Location loc) const {
   if (places.empty())
     return success();
   std::string message = "the model needs what Ingot does not support:";
-  for (const auto &[lack, where] : places)
-    message += "\n  " + lack + ", at " + summarize(where);
+  // Past a few lines, the names alone are listed.
+  constexpr size_t mostLines = 6;
+  for (auto [line, entry] : llvm::enumerate(places)) {
+    message += (line <= mostLines ? "\n  " : ", ") + entry.first;
+    if (line < mostLines || places.size() == mostLines + 1)
+      message += ", at " + summarize(entry.second);
+  }
   return emitError(loc, message);
 }
 

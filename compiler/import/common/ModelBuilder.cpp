@@ -32,15 +32,21 @@ ModelBuilder::ModelBuilder(MLIRContext &context, const ImportOptions &options)
   function.addEntryBlock();
 }
 
-Value ModelBuilder::addInput(StringRef name, ArrayRef<int64_t> stored, TypeFor typeFor) {
+Value ModelBuilder::addInput(StringRef name, ShapeRef stored, TypeFor typeFor) {
   OpBuilder builder = OpBuilder::atBlockEnd(&body());
   Location loc = NameLoc::get(builder.getStringAttr("input '" + name + "'"));
-  const Shape *given = options.shapeFor(name);
-  if (given && !stored.empty() && given->size() != stored.size()) {
-    emitError(loc) << "has rank " << stored.size() << ", so it cannot take " << describe(*given);
-    return {};
+  Shape shape(stored);
+  if (const SmallVector<IntRange> *given = options.shapeFor(name)) {
+    shape.resize(given->size());
+    for (auto [axis, extent, range] : llvm::enumerate(shape, *given))
+      if (extent.least() != range.min || extent.greatest() != range.max)
+        extent = inputExtent(name, axis, shape.size(), range);
+    if (!stored.empty() && shape.size() != stored.size()) {
+      emitError(loc) << "has rank " << stored.size() << ", so it cannot take " << describe(shape);
+      return {};
+    }
   }
-  RankedTensorType type = typeFor(given ? *given : stored, loc);
+  RankedTensorType type = typeFor(shape, loc);
   if (!type)
     return {};
   if (const std::string *value = options.valueFor(name)) {
@@ -69,7 +75,7 @@ void ModelBuilder::addTap(StringRef name, StringRef source, Value value) {
   if (variable.empty()) {
     variable.insert_range(body().getArguments());
     for (Operation &op : body())
-      if (op.getNumRegions() > 0 ||
+      if (op.getNumRegions() > 0 || isa<ExtentsOp, IotaOp>(op) ||
           llvm::any_of(op.getOperands(), [&](Value operand) { return variable.contains(operand); }))
         variable.insert_range(op.getResults());
   }
@@ -98,7 +104,7 @@ OwningOpRef<ModuleOp> ModelBuilder::finish() {
   function.setAllArgAttrs(argumentAttrs);
   function.setAllResultAttrs(resultAttrs);
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body())))
-    if (isa<Operator>(op) && op.use_empty())
+    if (isa<Operator>(op) && !isa<MeasureOp>(op) && op.use_empty())
       op.erase();
   return std::move(module);
 }

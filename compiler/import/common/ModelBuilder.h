@@ -19,10 +19,10 @@ public:
   Block &body() { return function.front(); }
 
   /// The input's type for a shape, or null after a diagnostic at the location.
-  using TypeFor = function_ref<RankedTensorType(ArrayRef<int64_t>, Location)>;
+  using TypeFor = function_ref<RankedTensorType(ShapeRef, Location)>;
   /// An argument, or a constant if the options give the input a value. Null after a diagnostic.
   /// A `stored` shape that is empty may be of unknown rank.
-  Value addInput(StringRef name, ArrayRef<int64_t> stored, TypeFor typeFor);
+  Value addInput(StringRef name, ShapeRef stored, TypeFor typeFor);
   void addOutput(StringRef name, Value value);
   /// Gives the last argument or output the type whose bits it holds: see signature::declaredType.
   void declareInput(Type element);

@@ -30,6 +30,22 @@ public:
   /// replaced by a constant, so that the caller can spare others the evaluation.
   SmallVector<int64_t> evaluate(Value &tensor, StringRef role);
 
+  /// Element `index` of a tensor of integers, unless it takes another stage of the run to find it.
+  std::optional<Extent> knownExtent(Value tensor, int64_t index = 0);
+  /// That, or else a new dimension, which a run finds from data: from `least` to at most `limit`.
+  Extent extentOf(Value tensor, int64_t index = 0, Extent limit = INT32_MAX, int64_t least = 0);
+  /// All the elements of a short tensor, likewise.
+  Shape extentsOf(Value tensor, StringRef role, int64_t least = 0);
+  /// The shape that a vector asks for, for `size` elements. Where data decides an entry, a run
+  /// resolves a -1, and a 0 as the entry of `copied` if that is given.
+  Shape resolveShape(Value asked, Extent size, std::optional<Shape> copied = {});
+  /// As `require`. With open extents, each run checks it.
+  bool require(Claim claim, const Twine &need) {
+    return require(assume(claim, builder.getLoc(), need), need);
+  }
+  bool agree(Extent a, Extent b) { return ingot::agree(a, b, builder.getLoc()); }
+  bool agree(ShapeRef a, ShapeRef b) { return ingot::agree(a, b, builder.getLoc()); }
+
   /// Builds a verified op whose results have these element types and the shapes that it infers.
   template <typename Op, typename... Args>
   Values createMany(ArrayRef<Type> elements, Args &&...args) {
@@ -53,33 +69,34 @@ public:
                         : create<Op>(elementOf(input), input, std::forward<Args>(args)...);
   }
 
-  Value constant(ArrayRef<int64_t> integers, Type element);
+  /// A vector, whose elements may be open.
+  Value constant(ShapeRef integers, Type element);
   /// A constant with the elements of `storage` that `values` holds.
   template <typename T>
-  Value constant(ArrayRef<int64_t> shape, Type storage, ArrayRef<T> values) {
+  Value constant(ShapeRef shape, Type storage, ArrayRef<T> values) {
     ArrayRef bytes(reinterpret_cast<const char *>(values.data()), values.size() * sizeof(T));
-    return create<ConstantOp>(storage, makeElements(RankedTensorType::get(shape, storage), bytes));
+    return create<ConstantOp>(storage, makeElements(tensorType(shape, storage), bytes));
   }
   /// A tensor whose stored values are 0, whatever its zero point.
-  Value zeros(ArrayRef<int64_t> shape, Type element);
+  Value zeros(ShapeRef shape, Type element);
   /// Reverses the order of elements along axes that may count from the end.
   Value reverse(Value input, ArrayRef<int64_t> axes);
-  Value reshape(Value input, ArrayRef<int64_t> shape) { return move<ReshapeOp>(input, shape); }
-  Value slice(Value input, int64_t axis, int64_t begin, int64_t size, int64_t step = 1);
+  Value reshape(Value input, ShapeRef shape) { return move<ReshapeOp>(input, shape); }
+  Value slice(Value input, int64_t axis, Extent begin, Extent size, int64_t step = 1);
   Value reinterpret(Value input, Type element);
   /// Merges with a transpose that made `input`.
   Value transpose(Value input, ArrayRef<int64_t> order);
   Value moveAxis(Value input, int64_t from, int64_t to);
-  Value broadcast(Value input, ArrayRef<int64_t> shape);
+  Value broadcast(Value input, ShapeRef shape);
   Value concat(ArrayRef<Value> parts, int64_t axis);
   /// The slices of `input` along an axis, which the axes of `indices` replace.
   Value take(Value input, int64_t axis, Value indices, int64_t batchRank = 0);
   /// `count` i32 or i64 numbers, as a vector.
-  Value iota(int64_t count, Type element, int64_t first = 0, int64_t stride = 1);
+  Value iota(Extent count, Type element, Extent first = 0, int64_t stride = 1);
   /// `body` takes the carried values and an entry of each sequence, and returns the next carried
   /// values, then entries to stack. Gives the last carried values, then the stacks; or nothing
   /// after an error.
-  Values scan(int64_t steps, ArrayRef<Value> carried, ArrayRef<Value> sequences,
+  Values scan(Extent steps, ArrayRef<Value> carried, ArrayRef<Value> sequences,
               function_ref<Values(ValueRange)> body);
 
   /// A tensor of rank 0, from a value in the storage type.
@@ -102,6 +119,7 @@ public:
     return lacks(model) ? Value() : scalar(value, elementOf(model));
   }
 
+  bool isIn(const Block &block) const { return builder.getBlock() == &block; }
   /// For types and attributes.
   Builder &attributes() { return builder; }
 
@@ -114,6 +132,7 @@ protected:
 private:
   /// Fails if `input` is null. Returns whether anything has failed.
   bool lacks(Value input);
+  Value extents(ShapeRef values, RankedTensorType type);
   static SmallVector<Type> unshaped(ArrayRef<Type> elements);
 };
 

@@ -6,21 +6,20 @@ namespace {
 /// Collects a slice, axis by axis, and the shape that it is then given.
 struct Slicer {
   /// As Python's `[first:end:step]`.
-  void range(std::optional<int64_t> first, std::optional<int64_t> end, int64_t step) {
-    int64_t extent = extents.consume_front();
-    int64_t low = step > 0 ? 0 : -1, high = extent + low;
-    auto limit = [&](int64_t i) { return std::clamp(i < 0 ? i + extent : i, low, high); };
-    int64_t from = first ? limit(*first) : step > 0 ? low : high;
-    int64_t to = end ? limit(*end + (offset ? from : 0)) : step > 0 ? high : low;
-    begin.push_back(std::max<int64_t>(from, 0));
-    sizes.push_back(std::max<int64_t>(ceilDiv(to - from, step), 0));
+  void range(std::optional<Extent> first, std::optional<Extent> end, int64_t step) {
+    Extent extent = extents.consume_front();
+    Extent low = step > 0 ? 0 : -1, high = extent + low;
+    auto limit = [&](Extent i) { return clampedIndex(i, extent, low, high); };
+    Extent from = first ? limit(*first) : step > 0 ? low : high;
+    Extent to = end ? limit(*end + (offset ? from : Extent(0))) : step > 0 ? high : low;
+    begin.push_back(greater(from, 0));
+    sizes.push_back(greater(ceilDiv(to - from, step), 0));
     steps.push_back(step);
     shape.push_back(sizes.back());
   }
   /// As Python's `[index]`.
-  void pick(int64_t index) {
-    int64_t extent = extents.consume_front();
-    begin.push_back(index < 0 ? index + extent : index);
+  void pick(Extent index) {
+    begin.push_back(index + indicator(index < 0) * extents.consume_front());
     sizes.push_back(1);
     steps.push_back(1);
   }
@@ -29,12 +28,19 @@ struct Slicer {
       range({}, {}, 1);
   }
 
-  ArrayRef<int64_t> extents;
+  ShapeRef extents;
   bool offset;
   Shape begin = {}, sizes = {}, steps = {}, shape = {};
 };
 
 } // namespace
+
+Extent clampedIndex(Extent index, Extent extent, Extent low, Extent high) {
+  // No extent is as large as these.
+  if (surely(index >= INT32_MAX) || surely(index <= -INT32_MAX))
+    return surely(index > 0) ? high : lesser(low, high);
+  return clamped(index + indicator(index < 0) * extent, low, high);
+}
 
 Value stridedSlice(OperatorBuilder &builder, Value input, const SliceIndices &indices) {
   const auto &[begin, end, strides, masks, offset] = indices;
@@ -50,7 +56,7 @@ Value stridedSlice(OperatorBuilder &builder, Value input, const SliceIndices &in
   Slicer slicer{shapeOf(input), offset};
   for (size_t i : llvm::seq(begin.size())) {
     auto has = [&](uint32_t mask) { return (mask >> i & 1) != 0; };
-    auto unless = [&](uint32_t mask, int64_t n) {
+    auto unless = [&](uint32_t mask, Extent n) {
       return has(mask) ? std::nullopt : std::optional(n);
     };
     if (has(ellipsis))

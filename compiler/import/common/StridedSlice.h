@@ -15,6 +15,9 @@ struct SliceIndices {
   bool offset = false;
 };
 
+/// An index along an axis, which may count from its end, brought between two bounds.
+Extent clampedIndex(Extent index, Extent extent, Extent low, Extent high);
+
 Value stridedSlice(OperatorBuilder &builder, Value input, const SliceIndices &indices);
 
 } // namespace ingot

@@ -41,7 +41,8 @@ std::optional<Affine> traceOperator(Value tensor, int64_t index, int &budget) {
   Operation *op = tensor.getDefiningOp();
   if (isa<ReshapeOp>(op) || (isa<CastOp>(op) && holdsIndices(op->getOperand(0))))
     return trace(op->getOperand(0), index, budget);
-  if (auto slice = dyn_cast<SliceOp>(op); slice && rankOf(tensor) == 1)
+  if (auto slice = dyn_cast<SliceOp>(op);
+      slice && rankOf(tensor) == 1 && !slice.getBegin().isOpen())
     return trace(slice.getInput(), slice.getBegin()[0] + index * slice.getSteps()[0], budget);
   if (auto concat = dyn_cast<ConcatOp>(op); concat && concat.getAxis() == 0) {
     for (Value part : concat.getParts()) {
@@ -55,7 +56,7 @@ std::optional<Affine> traceOperator(Value tensor, int64_t index, int &budget) {
     return std::nullopt;
   SmallVector<Affine, 2> sides;
   for (Value operand : op->getOperands()) {
-    int64_t count = product(shapeOf(operand));
+    Extent count = product(shapeOf(operand));
     if (count != 1 && count != product(shapeOf(tensor)))
       return std::nullopt;
     sides.push_back(trace(operand, count == 1 ? 0 : index, budget));
@@ -67,7 +68,7 @@ std::optional<Affine> traceOperator(Value tensor, int64_t index, int &budget) {
 /// Looks at no more than `budget` operators.
 Affine trace(Value tensor, int64_t index, int &budget) {
   Affine itself{tensor, index, 1, 0};
-  if (!holdsIndices(tensor) || !tensor.getDefiningOp())
+  if (!holdsIndices(tensor) || !tensor.getDefiningOp() || shapeOf(tensor).isOpen())
     return itself;
   if (ElementsAttr elements = evaluateOperators(tensor))
     return knownTerm(ElementBytes(elements), tensor, index).value_or(itself);
@@ -85,7 +86,7 @@ SmallVector<Affine> termsOf(Value tensor) {
   std::optional<ElementBytes> known;
   if (ElementsAttr elements = holdsIndices(tensor) ? evaluateOperators(tensor) : ElementsAttr())
     known.emplace(elements);
-  return llvm::map_to_vector(llvm::seq(product(shapeOf(tensor))), [&](int64_t index) {
+  return llvm::map_to_vector(llvm::seq<int64_t>(product(shapeOf(tensor))), [&](int64_t index) {
     std::optional<Affine> term = known ? knownTerm(*known, tensor, index) : std::nullopt;
     return term ? *term : termOf(tensor, index);
   });

@@ -86,15 +86,21 @@ void importDropout(Node &node) {
   Array x = operand(node);
   node.ignore({"ratio", "seed"});
   Array ratio = operand(node, 1), training = operand(node, 2);
-  if (training) {
-    Array keepsAll = ratio ? ~training | equal(ratio, 0) : ~training;
-    node.require(!llvm::is_contained(node.knownReals(keepsAll), 0),
-                 "random numbers in training mode, which Ingot lacks");
-    x = x.checked(keepsAll);
-  }
-  node.define(x);
   Array kept =
       node.opset < 10 ? x.constant(1) : Array(node, node.scalar(1, node.builder.getI1Type()));
+  Array keepsAll = training && ratio ? ~training | equal(ratio, 0)
+                   : training        ? ~training
+                                     : training;
+  // A model gains the state of random operators only if it is known to train.
+  if (training && !llvm::is_contained(node.knownReals(keepsAll), 0)) {
+    x = x.checked(keepsAll);
+  } else if (training) {
+    ratio = ratio ? ratio.cast(node.builder.getF32Type()) : Array(node, node.scalar(0.5));
+    kept = ratio <=
+           Array(node, node.graph.program.random.uniform(node, x.shape(), node.intAttr("seed", 0)));
+    x = (x.real() * where(kept, 1 / (1 - ratio), 0)).castLike(x);
+  }
+  node.define(x);
   node.defineAsIs(kept.broadcast(x.shape()), 1);
 }
 

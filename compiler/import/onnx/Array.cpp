@@ -7,15 +7,20 @@
 
 namespace ingot::onnx {
 
-int64_t Array::extent(int64_t index) const {
+Extent Array::extent(int64_t index) const {
   index = axis(index);
-  return owner->failed() ? 1 : shapeOf(value)[index];
+  return owner->failed() ? Extent(1) : shapeOf(value)[index];
 }
 
 Array Array::constant(double number) const {
   if (isDouble())
     return with(integer(*owner, std::bit_cast<int64_t>(number)));
   return with(owner->scalar(number, element()));
+}
+
+Array Array::constant(Extent extent) const {
+  return extent.isOpen() ? integer(*owner, extent).castLike(*this)
+                         : constant(static_cast<double>(extent.stored()));
 }
 
 Array Array::cast(Type type) const {
@@ -33,16 +38,16 @@ Array Array::real() const {
   return widened();
 }
 
-Array Array::regroup(int64_t first, int64_t count, ArrayRef<int64_t> extents) const {
+Array Array::regroup(int64_t first, int64_t count, ShapeRef extents) const {
   Shape all = shape();
   if (!owner->require(first >= 0 && first + count <= rank(),
                       "more axes than " + describe(all) + " has"))
     return with({});
-  ArrayRef<int64_t> from = all;
+  ShapeRef from = all;
   return reshape(joined(joined(from.take_front(first), extents), from.drop_front(first + count)));
 }
 
-Array Array::repeat(int64_t along, int64_t times) const {
+Array Array::repeat(int64_t along, Extent times) const {
   along = axis(along);
   if (times == 1)
     return *this;
@@ -53,13 +58,13 @@ Array Array::repeat(int64_t along, int64_t times) const {
 }
 
 /// A slice that lies in one part of a concat is read from there, so the whole may never be built.
-Array Array::slice(int64_t along, int64_t begin, int64_t count, int64_t step) const {
+Array Array::slice(int64_t along, Extent begin, Extent count, int64_t step) const {
   along = axis(along);
   auto whole = owner->failed() ? ConcatOp() : value.getDefiningOp<ConcatOp>();
-  if (whole && whole.getAxisAttr().getInt() == along && count > 0 && step > 0) {
-    int64_t first = begin;
+  if (whole && whole.getAxisAttr().getInt() == along && count && step > 0) {
+    Extent first = begin;
     for (Value part : whole.getParts()) {
-      if (first >= 0 && first + (count - 1) * step < shapeOf(part)[along])
+      if (surely(first >= 0) && surely(first + (count - 1) * step < shapeOf(part)[along]))
         return with(owner->slice(part, along, first, count, step));
       first -= shapeOf(part)[along];
     }
@@ -67,11 +72,11 @@ Array Array::slice(int64_t along, int64_t begin, int64_t count, int64_t step) co
   return with(owner->slice(value, along, begin, count, step));
 }
 
-Array Array::at(int64_t along, int64_t index) const {
+Array Array::at(int64_t along, Extent index) const {
   return slice(along, index, 1).regroup(axis(along), 1, {});
 }
 
-Array Array::pad(int64_t along, int64_t before, int64_t after, double fill) const {
+Array Array::pad(int64_t along, Extent before, Extent after, double fill) const {
   along = axis(along);
   if (owner->failed() || (before == 0 && after == 0))
     return *this;
@@ -187,11 +192,11 @@ Array Array::reduce(Reduction kind, ArrayRef<int64_t> axes) const {
 }
 
 Array Array::mean(ArrayRef<int64_t> axes) const {
-  int64_t count = 1;
+  Extent count = 1;
   for (int64_t along : resolveAxes(*owner, axes, rank()))
     count *= extent(along);
   if (!isFloat() || isDouble() || count == 0)
-    return (widened().sum(axes) / static_cast<double>(count)).castLike(*this);
+    return (widened().sum(axes) / count).castLike(*this);
   return reduceWith(*this, axes,
                     [&](const Shape &sorted) { return owner->move<MeanOp>(value, sorted); });
 }
@@ -263,19 +268,19 @@ Array stack(ArrayRef<Array> parts, int64_t along) {
                 along);
 }
 
-Arrays split(const Array &x, int64_t axis, ArrayRef<int64_t> sizes) {
+Arrays split(const Array &x, int64_t axis, ShapeRef sizes) {
   Arrays parts;
   if (!requireSizes(x.node(), sizes, "sizes") ||
-      !x.node().require(llvm::sum_of(sizes) == x.extent(axis),
-                        "sizes that add up to " + Twine(x.extent(axis))))
+      !x.node().require(x.node().agree(llvm::sum_of(sizes), x.extent(axis)),
+                        "sizes that add up to " + x.extent(axis).text()))
     return parts;
-  int64_t begin = 0;
-  for (int64_t size : sizes)
+  Extent begin = 0;
+  for (Extent size : sizes)
     parts.push_back(x.slice(axis, std::exchange(begin, begin + size), size));
   return parts;
 }
 
-Shape evenSizes(int64_t extent, int64_t size, int64_t count) {
+Shape evenSizes(Extent extent, Extent size, int64_t count) {
   Shape sizes(count, size);
   if (count > 0)
     sizes.back() = extent - (count - 1) * size;
@@ -287,12 +292,12 @@ Arrays arraysOf(Node &node, ArrayRef<Value> values) {
 }
 
 Array matmul(const Array &a, const Array &b) {
-  if (a.isFloat() && a.extent(-1) > 0)
+  if (a.isFloat() && a.extent(-1) != 0)
     return a.with(a.node().move<BatchMatMulOp>(a, b));
   return (a.unsqueeze(-1) * b.unsqueeze(-3)).sum(-2).at(-2, 0);
 }
 
-std::pair<Array, Array> top(const Array &x, int64_t axis, int64_t count, bool least) {
+std::pair<Array, Array> top(const Array &x, int64_t axis, Extent count, bool least) {
   Node &node = x.node();
   Array keys = x.wide() ? rankingKeys(x, least) : x;
   Values results = node.createMany<TopKOp>({x.element(), node.builder.getI64Type()}, keys,
@@ -301,13 +306,15 @@ std::pair<Array, Array> top(const Array &x, int64_t axis, int64_t count, bool le
   return {x.wide() ? x.takeAlong(axis, indices) : x.with(results[0]), indices};
 }
 
-Array counting(Node &node, int64_t count) {
-  std::vector<int32_t> numbers(requireTable(node, static_cast<double>(count)) ? count : 0);
+Array counting(Node &node, Extent count) {
+  if (count.isOpen())
+    return {node, node.iota(count, node.builder.getI32Type())};
+  std::vector<int32_t> numbers(requireTable(node, static_cast<double>(count)) ? count.stored() : 0);
   std::iota(numbers.begin(), numbers.end(), 0);
   return {node, node.constant<int32_t>(std::ssize(numbers), node.builder.getI32Type(), numbers)};
 }
 
-Array floats(Node &node, ArrayRef<int64_t> shape, ArrayRef<float> values) {
+Array floats(Node &node, ShapeRef shape, ArrayRef<float> values) {
   return {node, node.failed() ? Value() : node.constant(shape, node.builder.getF32Type(), values)};
 }
 
@@ -322,10 +329,12 @@ Shape resolveAxes(Node &node, ArrayRef<int64_t> axes, int64_t rank) {
   return resolved;
 }
 
-bool requireSizes(Node &node, ArrayRef<int64_t> numbers, StringRef role, int64_t least) {
-  for (int64_t number : numbers)
-    if (number < least || number > INT32_MAX)
-      node.fail("cannot have " + Twine(number) + " in its " + role);
+bool requireSizes(Node &node, ShapeRef numbers, StringRef role, int64_t least) {
+  for (Extent number : numbers)
+    if (number.isOpen() ? !assume(number >= least, node.builder.getLoc(),
+                                  "no less than " + Twine(least) + " in its " + role)
+                        : number < least || number > INT32_MAX)
+      node.fail("cannot have " + number.text() + " in its " + role);
   return !node.failed();
 }
 

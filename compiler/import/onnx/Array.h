@@ -24,11 +24,11 @@ public:
 
   Shape shape() const { return value ? Shape(shapeOf(value)) : Shape(); }
   int64_t rank() const { return value ? rankOf(value) : 0; }
-  int64_t size() const { return product(shape()); }
+  Extent size() const { return product(shape()); }
   /// Resolves an axis.
   int64_t axis(int64_t index) const { return owner->axis(index, rank()); }
   /// Gives 1 after an error.
-  int64_t extent(int64_t index) const;
+  Extent extent(int64_t index) const;
   Type element() const { return value ? elementOf(value) : owner->builder.getF32Type(); }
   const Format *wide() const { return format; }
   bool isDouble() const { return format && format->isDouble(); }
@@ -37,6 +37,7 @@ public:
 
   /// A number of this element type.
   Array constant(double number) const;
+  Array constant(Extent extent) const;
   Array cast(Type type) const;
   Array castLike(const Array &other) const;
   /// The integers that carry a wide format.
@@ -46,20 +47,20 @@ public:
   /// As `widened`, for a formula that only floats have.
   Array real() const;
 
-  Array reshape(ArrayRef<int64_t> to) const { return with(owner->reshape(value, to)); }
+  Array reshape(ShapeRef to) const { return with(owner->reshape(value, to)); }
   /// Replaces `count` axes from `first` by others that hold as many elements.
-  Array regroup(int64_t first, int64_t count, ArrayRef<int64_t> extents) const;
+  Array regroup(int64_t first, int64_t count, ShapeRef extents) const;
   Array unsqueeze(int64_t index) const { return regroup(owner->axis(index, rank() + 1), 0, 1); }
   Array transpose(ArrayRef<int64_t> order) const { return with(owner->transpose(value, order)); }
   Array moveAxis(int64_t from, int64_t to) const { return with(owner->moveAxis(value, from, to)); }
-  Array broadcast(ArrayRef<int64_t> to) const { return with(owner->broadcast(value, to)); }
+  Array broadcast(ShapeRef to) const { return with(owner->broadcast(value, to)); }
   /// Repeats each entry of an axis.
-  Array repeat(int64_t along, int64_t times) const;
-  Array slice(int64_t along, int64_t begin, int64_t count, int64_t step = 1) const;
+  Array repeat(int64_t along, Extent times) const;
+  Array slice(int64_t along, Extent begin, Extent count, int64_t step = 1) const;
   /// One entry of an axis, without that axis.
-  Array at(int64_t along, int64_t index) const;
+  Array at(int64_t along, Extent index) const;
   Array reverse(int64_t along) const { return with(owner->reverse(value, along)); }
-  Array pad(int64_t along, int64_t before, int64_t after, double fill = 0) const;
+  Array pad(int64_t along, Extent before, Extent after, double fill = 0) const;
   Array frames(int64_t along, int64_t length, int64_t step) const;
   /// Replaces an axis by the axes of `indices`, which are not negative.
   Array take(int64_t along, const Array &indices) const;
@@ -103,11 +104,14 @@ class Term {
 public:
   Term(const Array &array) : array(array) {}
   Term(double number) : number(number) {}
-
-  Array like(const Term &other) const { return array ? *array : other.array->constant(number); }
+  Term(Extent extent) : extent(extent) {}
+  Array like(const Term &other) const {
+    return array ? *array : extent ? other.array->constant(*extent) : other.array->constant(number);
+  }
 
 private:
   std::optional<Array> array;
+  std::optional<Extent> extent;
   double number = 0;
 };
 
@@ -139,29 +143,29 @@ Array where(const Array &condition, const Term &chosen, const Term &other);
 Array concat(ArrayRef<Array> parts, int64_t along);
 /// Joins along a new axis.
 Array stack(ArrayRef<Array> parts, int64_t along);
-Arrays split(const Array &x, int64_t axis, ArrayRef<int64_t> sizes);
+Arrays split(const Array &x, int64_t axis, ShapeRef sizes);
 /// `count` sizes that add up to `extent`, of which only the last may differ from `size`.
-Shape evenSizes(int64_t extent, int64_t size, int64_t count);
+Shape evenSizes(Extent extent, Extent size, int64_t count);
 Arrays arraysOf(Node &node, ArrayRef<Value> values);
 /// Multiplies the matrices in the last two axes.
 Array matmul(const Array &a, const Array &b);
 
 /// The `count` greatest or least entries along an axis, and their i64 indices.
-std::pair<Array, Array> top(const Array &x, int64_t axis, int64_t count, bool least);
+std::pair<Array, Array> top(const Array &x, int64_t axis, Extent count, bool least);
 
 inline Array operand(Node &node, size_t i = 0) { return {node, node.input(i), node.wideFormat(i)}; }
 /// An i64 of rank 0.
-inline Array integer(Node &node, int64_t number) {
+inline Array integer(Node &node, Extent number) {
   return {node, node.reshape(node.constant(number, node.builder.getI64Type()), {})};
 }
 /// The i32 numbers from 0 to before `count`.
-Array counting(Node &node, int64_t count);
-Array floats(Node &node, ArrayRef<int64_t> shape, ArrayRef<float> values);
+Array counting(Node &node, Extent count);
+Array floats(Node &node, ShapeRef shape, ArrayRef<float> values);
 
 /// Resolves axes, none of which may be named twice.
 Shape resolveAxes(Node &node, ArrayRef<int64_t> axes, int64_t rank);
 /// Fails unless each number is from `least` to INT32_MAX, so that sums and products of two fit.
-bool requireSizes(Node &node, ArrayRef<int64_t> numbers, StringRef role, int64_t least = 0);
+bool requireSizes(Node &node, ShapeRef numbers, StringRef role, int64_t least = 0);
 /// Fails unless a table of `count` entries is small enough to work out at compile time.
 bool requireTable(Node &node, double count);
 

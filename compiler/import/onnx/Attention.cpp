@@ -29,7 +29,8 @@ Array headsOf(Node &node, size_t i, StringRef count) {
 
 /// A product of `[batch, heads, rows, depth]` with matrices that neighbouring heads share.
 Array groupedProduct(const Array &x, const Array &shared) {
-  int64_t heads = x.extent(1), groups = shared.extent(1), rows = x.extent(2);
+  int64_t heads = x.extent(1), groups = shared.extent(1);
+  Extent rows = x.extent(2);
   if (!x.node().require(groups > 0 && heads % groups == 0, "heads that divide into groups"))
     return x;
   return matmul(x.regroup(1, 2, {groups, heads / groups * rows}), shared)
@@ -41,7 +42,7 @@ float defaultScale(const Array &query) {
 }
 
 /// What is added to the scores: the mask, and minus infinity where a query may not see a key.
-std::optional<Array> attentionBias(Node &node, int64_t queries, int64_t keys) {
+std::optional<Array> attentionBias(Node &node, Extent queries, Extent keys) {
   Array zero(node, node.scalar(0));
   std::optional<Array> bias;
   auto allow = [&](const Array &seen) { bias = where(seen, bias.value_or(zero), -INFINITY); };
@@ -53,11 +54,11 @@ std::optional<Array> attentionBias(Node &node, int64_t queries, int64_t keys) {
   Array key = counting(node, keys).cast(i64),
         query = counting(node, queries).cast(i64).unsqueeze(1);
   if (node.input(4))
-    query = query + static_cast<double>(operand(node, 4).extent(2));
+    query = query + operand(node, 4).extent(2);
   if (Array lengths = operand(node, 6)) {
-    lengths = lengths.checked((0 <= lengths) & (lengths <= static_cast<double>(keys)));
+    lengths = lengths.checked((0 <= lengths) & (lengths <= keys));
     lengths = lengths.reshape({lengths.size(), 1, 1, 1});
-    query = node.input(4) ? query : query + (lengths - static_cast<double>(queries));
+    query = node.input(4) ? query : query + (lengths - queries);
     allow(key < lengths);
   }
   int64_t left = node.intAttr("left_window_size", -1);
@@ -132,8 +133,8 @@ void importContribRotaryEmbedding(Node &node) {
   Array x = operand(node), places = operand(node, 1);
   int64_t heads = node.intAttr("num_heads", 0);
   if (x.rank() != 4)
-    x = separateHeads(
-        x, heads ? heads : x.extent(2) / std::max<int64_t>(2 * operand(node, 2).extent(1), 1));
+    x = separateHeads(x, heads ? Extent(heads)
+                               : x.extent(2) / greater(2 * operand(node, 2).extent(1), 1));
   if (places.rank() < 2)
     places = (places.reshape({}) + counting(node, x.extent(2)).castLike(places)).unsqueeze(0);
   defineRotated(x, 2, places);
@@ -186,7 +187,8 @@ void importLinearAttention(Node &node) {
 
 void importCausalConvWithState(Node &node) {
   Array x = operand(node), weights = operand(node, 1).real();
-  int64_t taps = weights.extent(2), length = x.extent(2), dilation = node.intAttr("dilation", 1);
+  int64_t taps = weights.extent(2), dilation = node.intAttr("dilation", 1);
+  Extent length = x.extent(2);
   if (!requireSizes(node, {taps, dilation}, "kernel size and dilation", 1) ||
       !node.require(x.rank() == 3, "an input of rank 3"))
     return;

@@ -163,7 +163,7 @@ Array narrowed(const Array &x) {
   if (auto constant = x ? Value(x).getDefiningOp<ConstantOp>() : ConstantOp()) {
     ElementBytes bytes(constant.getValue());
     double peak = 0;
-    for (int64_t i : llvm::seq(x.size()))
+    for (int64_t i : llvm::seq<int64_t>(x.size()))
       if (auto number = bytes.at<double>(i); std::isfinite(number))
         peak = std::max(peak, std::abs(number));
     node.require(fits(peak), "doubles whose peak is from 2^-60 to 2^60, to compute with floats");

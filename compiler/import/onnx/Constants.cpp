@@ -30,7 +30,7 @@ void importConstant(Node &node) {
 void importIdentity(Node &node) { node.defineAsIs(node.binding(0)); }
 
 void importShape(Node &node) {
-  ArrayRef<int64_t> shape = shapeOf(node.input());
+  ShapeRef shape = shapeOf(node.input());
   int64_t rank = std::ssize(shape);
   auto bound = [&](int64_t axis) { return std::clamp<int64_t>(axis + (axis < 0) * rank, 0, rank); };
   int64_t begin = bound(node.intAttr("start", 0)), end = bound(node.intAttr("end", rank));

@@ -47,7 +47,7 @@ std::optional<bool> knownTruth(const Array &condition) {
 bool requireAlike(Node &node, ArrayRef<Array> values, ArrayRef<Array> models) {
   node.require(values.size() >= models.size(), "a graph with more outputs");
   for (auto [value, model] : llvm::zip(values, models)) {
-    if (value.shape() != model.shape())
+    if (!node.agree(value.shape(), model.shape()))
       node.fail("has a result whose shape depends on data or on the iteration: it may be " +
                 describe(model.shape()) + " or " + describe(value.shape()));
     node.require(value.element() == model.element(), "results that keep their element types");
@@ -68,6 +68,14 @@ public:
     results = fill(arguments);
   }
 
+  /// Lengthens a result wherever it is shorter than `shape`.
+  void padTo(Array &result, ShapeRef shape) {
+    OpBuilder::InsertionGuard guard(node.builder);
+    node.builder.setInsertionPointToEnd(&region.front());
+    for (auto [axis, extent] : llvm::enumerate(shape))
+      result = result.pad(axis, 0, greater(extent - result.extent(axis), 0));
+  }
+
   /// Yields the results from `place`.
   void moveTo(Region &place) {
     place.takeBody(region);
@@ -85,7 +93,7 @@ Arrays resultsOf(Node &node, Operation *op) {
                              [&](Value result) { return Array(node, result); });
 }
 
-Arrays makeScan(Draft &body, ArrayRef<Array> carried, ArrayRef<Array> sequences, int64_t steps) {
+Arrays makeScan(Draft &body, ArrayRef<Array> carried, ArrayRef<Array> sequences, Extent steps) {
   Node &node = body.node;
   if (!requireAlike(node, body.results, carried))
     return {};
@@ -135,6 +143,14 @@ void importIf(Node &node) {
                  "branches that give the same types, and sequences of the same lengths");
     result.isApproximate = result.isApproximate || other.isApproximate;
   }
+  SmallVector<std::array<Shape, 2>> shapes;
+  for (auto [a, b] : llvm::zip(first.results, second.results)) {
+    auto [own, other] = shapes.emplace_back(std::array{a.shape(), b.shape()});
+    if (own.size() == other.size()) {
+      first.padTo(a, other);
+      second.padTo(b, a.shape());
+    }
+  }
   if (!requireAlike(node, second.results, first.results))
     return;
   Values models = valuesOf(first.results);
@@ -142,6 +158,12 @@ void importIf(Node &node) {
   first.moveTo(op.getThenRegion());
   second.moveTo(op.getElseRegion());
   Arrays tensors = resultsOf(node, op);
+  for (auto [tensor, both] : llvm::zip(tensors, shapes))
+    for (auto [axis, own, other] : llvm::enumerate(both[0], both[1]))
+      if (own != other)
+        tensor = tensor.slice(
+            axis, 0,
+            node.extentOf(where(condition, integer(node, own), other), 0, tensor.extent(axis)));
   for (ArrayRef<Array> next = tensors; Binding &result : results) {
     result.source.reset();
     for (Value &tensor : result.sequence ? MutableArrayRef<Value>(*result.sequence) : result.tensor)
@@ -174,8 +196,8 @@ public:
       return;
     while (!node.failed() && most != done && knownTruth(condition) != false) {
       if (knownTruth(condition) != true || (limit && !most) || done == longestUnrolled) {
-        node.require(roll(),
-                     "to know its number of iterations at compile time, for its scan outputs");
+        if (!roll())
+          rollCounted();
         return;
       }
       unrollOnce();
@@ -236,6 +258,36 @@ private:
     return entries.empty();
   }
 
+  /// For scan outputs of a length that depends on data. Unless the limit alone gives it, the loop
+  /// runs once without them to count its iterations.
+  void rollCounted() {
+    Arrays values = tensorsOf(node, carried), like = values;
+    like.push_back(number(done));
+    Array next = yes;
+    auto fill = [&](ArrayRef<Array> now) {
+      return tensorsOf(node,
+                       call(now.back(), bindingsLike(carried, now, /*areCarried=*/true), next));
+    };
+    Draft counter(node, like, fill);
+    Array end = limit ? maximum(limit.reshape({}), Extent(done)) : limit;
+    if (!limit || knownTruth(condition) != true || knownTruth(next) != true) {
+      counter.results.truncate(std::min(values.size(), counter.results.size()));
+      if (!requireAlike(node, counter.results, values))
+        return;
+      end = finishLoop(counter, like, next).back();
+    }
+    Extent steps = node.extentOf(end - Extent(done), 0,
+                                 most ? std::min<int64_t>(*most - done, INT32_MAX) : INT32_MAX);
+    Draft body(node, like, fill);
+    Arrays results =
+        makeScan(body, values, counting(node, steps).castLike(like.back()) + Extent(done), steps);
+    for (auto [result, earlier] :
+         llvm::zip(llvm::drop_begin(results, std::min(values.size(), results.size())), entries))
+      if (!earlier.empty())
+        result = concat({stack(earlier, 0), result}, 0);
+    defineAll(node, bindingsLike(latest, results));
+  }
+
   Array goesOn(const Array &holds, const Array &counter) const {
     return limit ? combine(BinaryKind::And, holds, counter < limit.reshape({})) : holds;
   }
@@ -267,7 +319,7 @@ void importLoop(Node &node) { LoopImporter(node).run(); }
 /// Entry `i` of a list attribute, or 0 if the list is shorter.
 int64_t entryOf(Node &node, StringRef name, size_t i) {
   Shape list = node.intsAttr(name);
-  return i < list.size() ? list[i] : 0;
+  return i < list.size() ? list[i].stored() : 0;
 }
 
 /// `inputs` are like `models`. Sets `outputs` to what the results are like.
@@ -313,27 +365,32 @@ void importScan(Node &node) {
 
 Arrays scan(Node &node, ArrayRef<Array> carried, ArrayRef<Array> sequences,
             function_ref<Arrays(ArrayRef<Array>)> step) {
-  int64_t steps = sequences.front().extent(0);
+  Extent steps = sequences.front().extent(0);
   Arrays like(carried);
   for (const Array &sequence : sequences)
-    if (node.require(sequence.extent(0) == steps, "sequences of one length"))
+    if (node.require(node.agree(sequence.extent(0), steps), "sequences of one length"))
       like.push_back(sequence.constant(0).broadcast(shapeOf(sequence).drop_front()));
   Draft body(node, like, step);
   return makeScan(body, carried, sequences, steps);
+}
+
+Arrays repeatWhile(const Array &starts, ArrayRef<Array> carried,
+                   function_ref<Arrays(ArrayRef<Array>)> body) {
+  Draft draft(starts.node(), carried, body);
+  return makeWhile(draft, starts, carried);
 }
 
 Arrays repeat(const Array &count, ArrayRef<Array> carried,
               function_ref<Arrays(const Array &, ArrayRef<Array>)> body) {
   Arrays values(carried);
   values.push_back(count.constant(0));
-  Draft draft(count.node(), values, [&](ArrayRef<Array> now) {
+  Arrays results = repeatWhile(0 < count, values, [&](ArrayRef<Array> now) {
     Array counter = now.back() + 1;
     Arrays next{counter < count};
     next.append(body(now.back(), now.drop_back()));
     next.push_back(counter);
     return next;
   });
-  Arrays results = makeWhile(draft, 0 < count, values);
   results.pop_back();
   return results;
 }

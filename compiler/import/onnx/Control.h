@@ -16,4 +16,8 @@ Arrays scan(Node &node, ArrayRef<Array> carried, ArrayRef<Array> sequences,
 Arrays repeat(const Array &count, ArrayRef<Array> carried,
               function_ref<Arrays(const Array &, ArrayRef<Array>)> body);
 
+/// `body` gives the next condition, and then the next carried values.
+Arrays repeatWhile(const Array &starts, ArrayRef<Array> carried,
+                   function_ref<Arrays(ArrayRef<Array>)> body);
+
 } // namespace ingot::onnx

@@ -95,12 +95,12 @@ public:
 
 private:
   bool findSizes() {
-    ArrayRef<int64_t> weights = shapeOf(node.input(1));
+    ShapeRef weights = shapeOf(node.input(1));
     Shape extra = node.intsAttr("output_padding", Shape(window.rank(), 0));
     Shape given = node.intsAttr("output_shape");
     if (given.size() == weights.size())
       given.erase(given.begin(), given.begin() + 2);
-    auto fits = [&](ArrayRef<int64_t> list) {
+    auto fits = [&](ShapeRef list) {
       return std::ssize(list) == window.rank() && llvm::all_of(list, llvm::isUInt<31>);
     };
     if (!node.require(groups > 0 && weights[0] == shapeOf(node.input())[1] &&
@@ -112,16 +112,17 @@ private:
     constexpr int64_t mostConvolutions = 1 << 10;
     for (int64_t convolutions = 1; int64_t i : llvm::seq(window.rank())) {
       int64_t stride = window.strides[i];
-      int64_t whole = (window.extents[i] - 1) * stride + window.span(i) + extra[i];
+      Extent whole = (window.extents[i] - 1) * stride + window.span(i) + extra[i];
       if (!given.empty())
-        window.split(i, std::max<int64_t>(whole - given[i], 0));
+        window.split(i, greater(whole - given[i], 0));
       else if (window.padding == Window::SameUpper || window.padding == Window::SameLower)
-        window.split(i, std::max<int64_t>(whole - window.extents[i] * stride, 0));
+        window.split(i, greater(whole - window.extents[i] * stride, 0));
       sizes.push_back(given.empty() ? whole - window.before[i] - window.after[i] : given[i]);
-      if (!node.require(sizes[i] > 0 && llvm::isUInt<31>(whole), "a result of a possible size"))
+      if (!node.require(sizes[i] > 0, "a result of a possible size") ||
+          !node.require(whole.isOpen() || llvm::isUInt<31>(whole), "a result of a possible size"))
         return false;
       // Only those places q that the cropped result has a part of are computed.
-      firsts.push_back(std::max<int64_t>(window.before[i], 0) / stride);
+      firsts.push_back(greater(window.before[i], 0) / stride);
       places.push_back(ceilDiv(window.before[i] + sizes[i], stride) - firsts[i]);
       kinds.push_back(phasesOf(window.size[i], stride, window.dilations[i]));
       convolutions *= std::ssize(kinds[i]);
@@ -153,11 +154,11 @@ private:
       plain.size[i] = phases.taps;
       plain.strides[i] = 1;
       plain.dilations[i] = phases.dilation;
-      plain.before[i] = std::max<int64_t>(phases.reach() - firsts[i], 0);
-      plain.after[i] = std::max<int64_t>(firsts[i] + places[i] - phases.lag - window.extents[i], 0);
+      plain.before[i] = greater(phases.reach() - firsts[i], 0);
+      plain.after[i] = greater(firsts[i] + places[i] - phases.lag - window.extents[i], 0);
       skipped.push_back(firsts[i] + plain.before[i] - phases.reach());
     }
-    int64_t batch = shapeOf(node.input())[0], outputs = shapeOf(node.input(1))[1];
+    Extent batch = shapeOf(node.input())[0], outputs = shapeOf(node.input(1))[1];
     Shape shape = joined(joined(batch, places), groups * product(counts) * outputs);
     Type element = elementOf(node.input());
     Value sums = product(plain.size) == 0
@@ -176,13 +177,12 @@ private:
     int64_t inputs = shape[0] / groups, outputs = shape[1];
     Shape parts{groups, inputs, outputs}, phaseAxes, tapAxes, made{groups * outputs};
     for (auto [i, phases] : llvm::enumerate(chosen)) {
-      int64_t outer = product(ArrayRef(shape).take_front(2 + i)), extent = shape[2 + i];
-      int64_t inner = product(ArrayRef(shape).drop_front(3 + i));
+      int64_t outer = product(ShapeRef(shape).take_front(2 + i)), extent = shape[2 + i];
+      int64_t inner = product(ShapeRef(shape).drop_front(3 + i));
       int64_t length = phases.taps * phases.tapGap;
       weights = node.reshape(weights, {outer, extent, inner});
-      weights =
-          node.move<PadOp>(weights, Shape(3, 0),
-                           Shape{0, std::max<int64_t>(phases.firstTap + length - extent, 0), 0});
+      weights = node.move<PadOp>(weights, Shape(3, 0),
+                                 Shape{0, greater(phases.firstTap + length - extent, 0), 0});
       weights = node.reshape(node.slice(weights, 1, phases.firstTap, length),
                              {outer, phases.taps, phases.tapGap, inner});
       weights = node.slice(weights, 2, 0, phases.count);

@@ -17,7 +17,7 @@ struct Factor {
   Labels labels;
 
   int64_t axisOf(int64_t label) const { return llvm::find(labels, label) - labels.begin(); }
-  Shape extents(ArrayRef<int64_t> some) const {
+  Shape extents(ShapeRef some) const {
     return llvm::map_to_vector<6>(some, [&](int64_t label) { return array.extent(axisOf(label)); });
   }
   Array inOrder(ArrayRef<int64_t> order) const {
@@ -26,12 +26,12 @@ struct Factor {
   }
 };
 
-Labels keep(ArrayRef<int64_t> labels, ArrayRef<int64_t> set, bool inside = true) {
+Labels keep(ShapeRef labels, ShapeRef set, bool inside = true) {
   return llvm::filter_to_vector<6>(
       labels, [&](int64_t label) { return llvm::is_contained(set, label) == inside; });
 }
 
-Labels without(ArrayRef<int64_t> labels, ArrayRef<int64_t> set) { return keep(labels, set, false); }
+Labels without(ShapeRef labels, ShapeRef set) { return keep(labels, set, false); }
 
 /// The ellipsis, if there is one, stands for `dotted` axes.
 Labels parseTerm(Node &node, StringRef term, int64_t dotted) {
@@ -49,7 +49,8 @@ Labels parseTerm(Node &node, StringRef term, int64_t dotted) {
 Factor withDistinctLabels(Factor factor) {
   auto &[x, labels] = factor;
   for (int64_t axis = std::ssize(labels) - 1; axis >= 0; --axis) {
-    int64_t twin = factor.axisOf(labels[axis]), extent = x.extent(axis);
+    int64_t twin = factor.axisOf(labels[axis]);
+    Extent extent = x.extent(axis);
     if (extent != 1 && twin == axis)
       continue;
     x = extent == 1 ? x.at(axis, 0)
@@ -61,14 +62,14 @@ Factor withDistinctLabels(Factor factor) {
   return factor;
 }
 
-Factor sumAllBut(const Factor &factor, ArrayRef<int64_t> needed) {
+Factor sumAllBut(const Factor &factor, ShapeRef needed) {
   Labels kept = keep(factor.labels, needed);
   auto axes = llvm::map_to_vector(without(factor.labels, needed),
                                   [&](int64_t label) { return factor.axisOf(label); });
   return {factor.array.sum(axes).reshape(factor.extents(kept)), kept};
 }
 
-Factor multiply(const Factor &left, const Factor &right, ArrayRef<int64_t> needed) {
+Factor multiply(const Factor &left, const Factor &right, ShapeRef needed) {
   Factor a = sumAllBut(left, joined(needed, right.labels));
   Factor b = sumAllBut(right, joined(needed, left.labels));
   Labels shared = keep(a.labels, b.labels), batch = keep(shared, needed),
@@ -89,15 +90,17 @@ void importEinsum(Node &node) {
   llvm::erase(equation, ' ');
   auto [left, right] = StringRef(equation).split("->");
   SmallVector<Factor, 2> factors;
-  std::map<int64_t, int64_t> extents, uses;
+  std::map<int64_t, Extent> extents;
+  std::map<int64_t, int64_t> uses;
   for (StringRef term : llvm::split(left, ',')) {
     Array x = operand(node, factors.size()).widened();
     Labels labels = parseTerm(node, term, x.rank() + 3 - std::ssize(term));
     if (!node.require(x && std::ssize(labels) == x.rank(), "an input that fits '" + term + "'"))
       return;
     for (auto [label, extent] : llvm::zip_equal(labels, shapeOf(x))) {
-      int64_t &common = extents.try_emplace(label, 1).first->second;
-      node.require(common == 1 || extent == 1 || common == extent, "one extent for each label");
+      Extent &common = extents.try_emplace(label, 1).first->second;
+      node.require(common == 1 || extent == 1 || node.agree(common, extent),
+                   "one extent for each label");
       common = extent == 1 ? common : extent;
       ++uses[label];
     }

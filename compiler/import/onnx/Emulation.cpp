@@ -43,7 +43,8 @@ SmallVector<double> knownDoubles(const Array &x) {
   if (!elements)
     return {};
   ElementBytes bytes(elements);
-  return llvm::map_to_vector(llvm::seq(x.size()), [&](int64_t i) { return bytes.at<double>(i); });
+  return llvm::map_to_vector(llvm::seq<int64_t>(x.size()),
+                             [&](int64_t i) { return bytes.at<double>(i); });
 }
 
 Array constantLike(const Array &x, ArrayRef<double> values) {
@@ -152,7 +153,7 @@ Array approximate(UnaryKind kind, const Array &x) {
 
 /// Subtracts the divisor times the greatest power of two that fits, which is exact and at least
 /// halves what is left.
-Array remainderOfDoubles(BinaryKind kind, const Array &a, const Array &b, ArrayRef<int64_t> shape) {
+Array remainderOfDoubles(BinaryKind kind, const Array &a, const Array &b, ShapeRef shape) {
   Array size = a.apply(Abs).broadcast(shape), divisor = b.apply(Abs);
   Array isDefined = (size < INFINITY) & (0 < divisor);
   auto field = [](const Array &x) { return combine(ShiftRight, x.bits(), 52); };

@@ -82,7 +82,7 @@ Array splitHeads(const Array &x) {
 
 /// Whether each key counts, as a tensor that broadcasts to the scores. A vector holds where each
 /// row's keys end, and then perhaps where they start.
-Array visibleKeys(const Array &mask, int64_t batch, int64_t keys) {
+Array visibleKeys(const Array &mask, Extent batch, Extent keys) {
   Node &node = mask.node();
   if (!node.require(mask.rank() == 1 ? mask.size() == batch || mask.size() == 2 * batch
                                      : mask.rank() == 2 || mask.rank() == 3,
@@ -99,12 +99,12 @@ Array visibleKeys(const Array &mask, int64_t batch, int64_t keys) {
 /// The operands have their heads apart, and the result has them joined. `mask` and `bias` may be
 /// null. `past` of the keys come before the first query.
 Array attend(const Array &queries, const Array &keys, const Array &values, const Array &mask,
-             const Array &bias, int64_t past) {
+             const Array &bias, Extent past) {
   Node &node = queries.node();
   node.require(!node.flag("do_rotary") && !node.flag("past_present_share_buffer"),
                "neither do_rotary nor past_present_share_buffer");
   node.ignore({"mask_filter_value", "rotary_embedding_dim"});
-  int64_t count = queries.extent(2), total = keys.extent(2);
+  Extent count = queries.extent(2), total = keys.extent(2);
   double scale = node.floatAttr("scale", 0);
   Array scores = matmul(queries, keys.moveAxis(2, 3)) *
                  (scale != 0 ? scale : 1 / std::sqrt(static_cast<double>(queries.extent(3))));
@@ -116,8 +116,7 @@ Array attend(const Array &queries, const Array &keys, const Array &values, const
   if (node.flag("unidirectional")) {
     // ONNX Runtime, which defines these operators, hides nothing from the last query.
     Array query = counting(node, count).unsqueeze(1);
-    Array last = where(query < static_cast<double>(count - 1), query + static_cast<double>(past),
-                       static_cast<double>(total));
+    Array last = where(query < count - 1, query + past, total);
     scores = where(counting(node, total) <= last, scores, -FLT_MAX);
   }
   Array mixed = matmul(scores.softmax(), values).moveAxis(1, 2);
@@ -143,7 +142,7 @@ void attendToSelf(Node &node, function_ref<Array(int64_t, int64_t)> project, siz
       parts.back() = concat({operand(node, past).real().at(0, i - 1), parts.back()}, 2);
     first += width;
   }
-  int64_t earlier = parts[1].extent(2) - parts[0].extent(2);
+  Extent earlier = parts[1].extent(2) - parts[0].extent(2);
   define(attend(parts[0], parts[1], parts[2], operand(node, mask), operand(node, bias), earlier), 0,
          typeOf);
   if (node.wants(1))
@@ -189,7 +188,7 @@ void importMultiHeadAttention(Node &node) {
       define(part, i);
     parts.push_back(part);
   }
-  int64_t past = node.input(Past) ? operand(node, Past).extent(2) : 0;
+  Extent past = node.input(Past) ? operand(node, Past).extent(2) : Extent(0);
   define(attend(parts[0], parts[1], parts[2], operand(node, Mask), operand(node, ScoreBias), past));
 }
 

@@ -158,7 +158,7 @@ LogicalResult Graph::import(const schema::Node &proto) {
   if (const schema::Function *callee = program.callee(proto))
     inlineCall(node, *callee);
   else if (!entry)
-    return (void)program.reportLacks(), failure();
+    return failure();
   else if (canonical(proto.domain()).empty() && (node.opset < oldest || node.opset > newest))
     node.fail("is of opset " + Twine(node.opset) + ", and Ingot reads it in " + Twine(oldest) +
               " to " + Twine(newest) + ": convert the model with onnx.version_converter");
@@ -169,7 +169,7 @@ LogicalResult Graph::import(const schema::Node &proto) {
   for (auto [i, name] : llvm::enumerate(proto.outputs()))
     if (node.wants(i) && !values.contains(name) && !initializers.contains(name))
       node.fail("cannot give its output " + Twine(i) + ", '" + name + "'");
-  return failure(node.failed());
+  return failure(failed(ExtentScope::verify(program.builder.getLoc())) || node.failed());
 }
 
 FailureOr<Bindings> Graph::run(const Nodes &nodes, ArrayRef<StringRef> outputs) {

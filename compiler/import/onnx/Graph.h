@@ -1,6 +1,7 @@
 // The values of a graph's names, as its nodes are imported in order.
 #pragma once
 
+#include "compiler/import/common/Random.h"
 #include "compiler/import/onnx/Node.h"
 #include "compiler/import/onnx/Order.h"
 #include "compiler/import/onnx/Tensors.h"
@@ -30,6 +31,7 @@ struct Program {
   DataFiles files;
   Block &body;
   ImplicitLocOpBuilder builder;
+  RandomSource random{body};
   /// How many more nodes may be imported beyond those that `countNodes` knows of.
   int64_t repeatsLeft = mostRepeats;
   /// The entries of the tables that have been worked out.

@@ -21,71 +21,65 @@ bool isOpen(const schema::Port::Extent &extent) {
 
 const auto &extentsOf(const schema::Port &port) { return port.type().tensor().shape().extents(); }
 
-/// The extents of the inputs' named dimensions.
+/// Exporters write "?" for extents that have nothing to do with each other.
+StringRef nameOf(const schema::Port::Extent &extent) {
+  return isOpen(extent) && llvm::any_of(extent.name(), llvm::isAlnum) ? StringRef(extent.name())
+                                                                      : "";
+}
+
+/// The ranges of the inputs' named dimensions.
 class Dimensions {
 public:
   /// Takes them from the options' `dims`, and then from the shapes that are given for inputs.
   LogicalResult fix(const Ports &inputs, const ImportOptions &options, Location loc) {
-    for (const schema::Port *input : inputs)
+    for (const schema::Port *input : inputs) {
+      if (!input->type().tensor().has_shape() && !options.shapeFor(input->name()))
+        return emitError(loc) << "input '" << input->name()
+                              << "' has no shape; add --input-shape=" << input->name()
+                              << "=N,N,..., with a number or LOW..HIGH for N";
       for (const auto &extent : extentsOf(*input))
         if (isOpen(extent) && !extent.name().empty())
-          extents[extent.name()];
+          ranges[extent.name()];
+    }
     for (const auto &[name, extent] : options.dims) {
-      if (!extents.contains(name))
+      if (!ranges.contains(name))
         return emitError(loc) << "the model's inputs have no dimension named '" << name
                               << "'; they have "
-                              << (extents.empty() ? "none"
-                                                  : "'" + llvm::join(extents.keys(), "', '") + "'");
-      extents[name] = extent;
+                              << (ranges.empty() ? "none"
+                                                 : "'" + llvm::join(ranges.keys(), "', '") + "'");
+      ranges[name] = {extent, extent};
     }
     for (const schema::Port *input : inputs)
-      if (const Shape *given = options.shapeFor(input->name()))
-        for (auto [stored, extent] : llvm::zip(extentsOf(*input), *given))
-          if (extents.contains(stored.name()) && !extents[stored.name()])
-            extents[stored.name()] = extent;
+      if (const SmallVector<IntRange> *given = options.shapeFor(input->name()))
+        for (auto [stored, range] : llvm::zip(extentsOf(*input), *given))
+          if (ranges.contains(stored.name()) && !ranges[stored.name()])
+            ranges[stored.name()] = range;
     return success();
   }
 
-  /// Has -1 where the extent is still open.
-  Shape shapeOf(const schema::Port &port) const {
-    return llvm::map_to_vector<6>(extentsOf(port), [&](const auto &extent) {
-      return isOpen(extent) ? extents.lookup(extent.name()).value_or(-1) : extent.value();
-    });
-  }
-
-  /// Reports all that is still open in one message, with the flags that would fix it.
-  LogicalResult verifyFixed(const Ports &inputs, const ImportOptions &options, Location loc) const {
-    std::string message;
-    SetVector<std::string, SmallVector<std::string>, std::set<std::string>> flags;
-    for (const schema::Port *input : inputs) {
-      Shape shape = shapeOf(*input);
-      bool hasRank = input->type().tensor().has_shape(), allNamed = hasRank;
-      if (options.shapeFor(input->name()) || (hasRank && !llvm::is_contained(shape, -1)))
-        continue;
-      SmallVector<std::string> stored, wanted, dims;
-      for (auto [extent, port] : llvm::zip_equal(shape, extentsOf(*input))) {
-        wanted.push_back(extent < 0 ? "N" : std::to_string(extent));
-        stored.push_back(extent >= 0 ? wanted.back() : port.name().empty() ? "?" : port.name());
-        allNamed = allNamed && stored.back() != "?";
-        if (extent < 0)
-          dims.push_back("--dim=" + port.name() + "=N");
-      }
-      message += "input '" + input->name() + "' has " +
-                 (hasRank ? "the open shape [" + llvm::join(stored, ", ") + "]" : "no shape") +
-                 "; ";
-      if (allNamed)
-        flags.insert_range(dims);
-      else
-        flags.insert("--input-shape=" + input->name() + "=" +
-                     (hasRank ? llvm::join(wanted, ",") : "N,N,..."));
+  /// An axis that the options give one extent opens no dimension.
+  Shape shapeOf(const schema::Port &port, const ImportOptions &options) const {
+    Shape shape;
+    const SmallVector<IntRange> *given = options.shapeFor(port.name());
+    for (auto [axis, stored] : llvm::enumerate(extentsOf(port))) {
+      IntRange range = isOpen(stored)
+                           ? ranges.lookup(stored.name()).value_or(IntRange{0, INT32_MAX})
+                           : IntRange{stored.value(), stored.value()};
+      if (given && axis < given->size() &&
+          (nameOf(stored).empty() || (*given)[axis].min == (*given)[axis].max))
+        range = (*given)[axis];
+      size_t rank = extentsOf(port).size();
+      Extent extent = inputExtent(port.name(), axis, rank, range, nameOf(stored));
+      // Nothing holds a model to a name that it gives two axes, and some are careless with them.
+      if (extent.isOpen() && llvm::is_contained(shape, extent))
+        extent = inputExtent(port.name(), axis, rank, {extent.least(), extent.greatest()});
+      shape.push_back(extent);
     }
-    if (flags.empty())
-      return success();
-    return emitError(loc) << message << "add " << llvm::join(flags, " ") << ", with a number for N";
+    return shape;
   }
 
 private:
-  llvm::MapVector<StringRef, std::optional<int64_t>> extents;
+  llvm::MapVector<StringRef, std::optional<IntRange>> ranges;
 };
 
 /// The type that a caller sees, or null if no port has this format.
@@ -140,7 +134,7 @@ Binding addInput(Graph &graph, ModelBuilder &model, StringRef name, const Shape 
     element = builder.getIntegerType(format.bits);
   Value value = model.addInput(name, shape, [&](auto extents, Location at) {
     bool fits = succeeded(verifyLimits(extents, [&] { return emitError(at); }));
-    return fits ? RankedTensorType::get(extents, element) : RankedTensorType();
+    return fits ? tensorType(extents, element) : RankedTensorType();
   });
   if (!value || !format.isEmulated())
     return value;
@@ -164,11 +158,10 @@ LogicalResult addInputs(Graph &graph, ModelBuilder &model, const ImportOptions &
     names.push_back(input->name());
   }
   Dimensions dimensions;
-  if (failed(options.verifyNames(names, loc)) || failed(dimensions.fix(inputs, options, loc)) ||
-      failed(dimensions.verifyFixed(inputs, options, loc)))
+  if (failed(options.verifyNames(names, loc)) || failed(dimensions.fix(inputs, options, loc)))
     return failure();
   for (auto [input, name] : llvm::zip_equal(inputs, makeUnique(names, "input"))) {
-    Binding value = addInput(graph, model, name, dimensions.shapeOf(*input),
+    Binding value = addInput(graph, model, name, dimensions.shapeOf(*input, options),
                              *declaredFormat(*input), options.valueFor(name));
     if (!value.tensor)
       return failure();
@@ -199,6 +192,25 @@ LogicalResult addOutputs(Graph &graph, const Bindings &results, ModelBuilder &mo
       model.declareOutput(portType(&format, builder));
   }
   return success();
+}
+
+/// If it fails, any operators that are missing are reported first: nothing else can mend those.
+LogicalResult importGraph(Graph &graph, ModelBuilder &model, const ImportOptions &options) {
+  Program &program = graph.program;
+  std::vector<Diagnostic> held;
+  FailureOr<Bindings> results;
+  {
+    ScopedDiagnosticHandler hold(program.builder.getContext(), [&](Diagnostic &diagnostic) {
+      held.push_back(std::move(diagnostic));
+    });
+    if (succeeded(addInputs(graph, model, options)))
+      results = graph.run(program.model.graph());
+  }
+  if (failed(results))
+    (void)program.reportLacks();
+  for (Diagnostic &diagnostic : held)
+    program.builder.getContext()->getDiagEngine().emit(std::move(diagnostic));
+  return failed(results) ? failure() : addOutputs(graph, *results, model);
 }
 
 void addTaps(Graph &graph, ModelBuilder &model) {
@@ -256,13 +268,11 @@ OwningOpRef<ModuleOp> importOnnx(llvm::MemoryBufferRef file, MLIRContext &contex
                         &context);
   onnx::Graph graph(program);
   if (failed(program.countNodes(proto.graph().nodes())) ||
-      failed(onnx::addInputs(graph, model, options)))
-    return {};
-  FailureOr<onnx::Bindings> results = graph.run(proto.graph());
-  if (failed(results) || failed(onnx::addOutputs(graph, *results, model)))
+      failed(onnx::importGraph(graph, model, options)))
     return {};
   if (options.taps)
     onnx::addTaps(graph, model);
+  program.random.addState(model);
   return model.finish();
 }
 

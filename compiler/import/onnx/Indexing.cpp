@@ -1,4 +1,5 @@
 // Operators that read or write at positions that a tensor gives.
+#include "compiler/import/common/Selections.h"
 #include "compiler/import/onnx/Array.h"
 #include "compiler/import/onnx/Operators.h"
 
@@ -10,7 +11,7 @@ namespace {
 /// Input 1, if it is a tensor of integers that is known and not huge.
 std::optional<Shape> knownIndices(Node &node) {
   constexpr int64_t longest = 1 << 22;
-  if (operand(node, 1).size() > longest || !node.known(node.input(1)))
+  if (maybe(operand(node, 1).size() > longest) || !node.known(node.input(1)))
     return std::nullopt;
   return node.integers(1, "indices");
 }
@@ -26,10 +27,6 @@ Array fromFront(const Array &indices, const Term &extents) {
   return where(requireIndices(indices) < 0, indices + extents, indices);
 }
 
-Array fromFront(const Array &indices, int64_t extent) {
-  return fromFront(indices, Term(static_cast<double>(extent)));
-}
-
 /// For indices whose last axis holds a position along the axes of `x` from `first`.
 Array tuplesFromFront(const Array &indices, const Array &x, int64_t first) {
   Node &node = x.node();
@@ -43,14 +40,19 @@ Array tuplesFromFront(const Array &indices, const Array &x, int64_t first) {
 
 void importGather(Node &node) {
   Array x = operand(node), indices = operand(node, 1);
-  int64_t axis = x.axis(node.intAttr("axis", 0)), extent = x.extent(axis);
-  std::optional<Shape> known = knownIndices(node);
+  int64_t axis = x.axis(node.intAttr("axis", 0));
+  Extent extent = x.extent(axis);
+  if (indices.size() == 1 && extent.isOpen())
+    if (std::optional<Extent> index = node.knownExtent(requireIndices(indices)))
+      return node.define(x.slice(axis, *index + indicator(*index < 0) * extent, 1)
+                             .regroup(axis, 1, indices.shape()));
+  std::optional<Shape> known = extent.isOpen() ? std::nullopt : knownIndices(node);
   if (!known)
     return node.define(x.take(axis, fromFront(indices, extent)));
-  for (int64_t &index : *known) {
+  for (Extent &index : *known) {
     if (index < -extent || index >= extent)
-      return node.fail("cannot read entry " + Twine(index) + " of an axis of " + Twine(extent));
-    index += index < 0 ? extent : 0;
+      return node.fail("cannot read entry " + index.text() + " of an axis of " + extent.text());
+    index += index < 0 ? extent : Extent(0);
   }
   node.define(x.pick(axis, *known).regroup(axis, 1, indices.shape()));
 }
@@ -68,7 +70,7 @@ void importGatherND(Node &node) {
 }
 
 /// A row-major number for each element of a shape.
-Array numbering(Node &node, ArrayRef<int64_t> shape) {
+Array numbering(Node &node, ShapeRef shape) {
   return counting(node, product(shape)).reshape(shape);
 }
 
@@ -79,9 +81,9 @@ Array scatterByComparing(const Array &x, const Array &indices, const Array &upda
   int64_t depth = indices.extent(-1);
   if (node.failed())
     return x;
-  ArrayRef<int64_t> outer = shapeOf(x).take_front(depth);
-  int64_t count = product(shapeOf(indices).drop_back()), rows = product(outer);
-  int64_t inner = product(shapeOf(x).drop_front(depth));
+  ShapeRef outer = shapeOf(x).take_front(depth);
+  Extent count = product(shapeOf(indices).drop_back()), rows = product(outer);
+  Extent inner = product(shapeOf(x).drop_front(depth));
   constexpr int64_t mostPairs = 1 << 26;
   node.require(x.size() * count <= mostPairs,
                "at most " + Twine(mostPairs) + " pairs of an element and an index");
@@ -133,7 +135,7 @@ Arrays piecesOf(const Array &x, int64_t axis, int64_t begin, int64_t end) {
   return pieces;
 }
 
-Array replaceBlock(const Array &x, const Array &block, ArrayRef<int64_t> begin, int64_t axis = 0) {
+Array replaceBlock(const Array &x, const Array &block, ShapeRef begin, int64_t axis = 0) {
   if (x.node().failed() || axis == std::ssize(begin))
     return block;
   int64_t first = begin[axis], size = block.extent(axis);
@@ -144,21 +146,21 @@ Array replaceBlock(const Array &x, const Array &block, ArrayRef<int64_t> begin, 
 }
 
 /// PyTorch exports an assignment to a slice as a list of all its positions, in order.
-std::optional<Array> scatterBlock(const Array &x, ArrayRef<int64_t> tuples, int64_t depth,
+std::optional<Array> scatterBlock(const Array &x, ShapeRef tuples, int64_t depth,
                                   const Array &updates) {
-  if (tuples.empty())
+  if (tuples.empty() || shapeOf(x).take_front(depth).isOpen())
     return std::nullopt;
-  ArrayRef<int64_t> first = tuples.take_front(depth), last = tuples.take_back(depth);
+  ShapeRef first = tuples.take_front(depth), last = tuples.take_back(depth);
   Shape sizes = x.shape(), next(first);
   for (auto [size, low, high] : llvm::zip(sizes, first, last)) {
     if (low < 0 || high < low || high >= size)
       return std::nullopt;
     size = high - low + 1;
   }
-  if (product(ArrayRef(sizes).take_front(depth)) * depth != std::ssize(tuples))
+  if (product(ShapeRef(sizes).take_front(depth)) * depth != std::ssize(tuples))
     return std::nullopt;
-  for (ArrayRef<int64_t> tail = tuples; !tail.empty(); tail = tail.drop_front(depth)) {
-    if (tail.take_front(depth) != ArrayRef(next))
+  for (ShapeRef tail = tuples; !tail.empty(); tail = tail.drop_front(depth)) {
+    if (tail.take_front(depth) != next)
       return std::nullopt;
     for (int64_t axis = depth - 1; axis >= 0 && ++next[axis] > last[axis]; --axis)
       next[axis] = first[axis];
@@ -201,7 +203,8 @@ void importScatterElements(Node &node) {
 
 void importTensorScatter(Node &node) {
   Array cache = operand(node), update = operand(node, 1);
-  int64_t axis = cache.axis(node.intAttr("axis", -2)), batch = cache.extent(0);
+  int64_t axis = cache.axis(node.intAttr("axis", -2));
+  Extent batch = cache.extent(0);
   if (!node.require(axis > 0, "an axis other than the batch"))
     return;
   Array places = counting(node, update.extent(axis)).cast(node.builder.getI64Type());
@@ -209,7 +212,7 @@ void importTensorScatter(Node &node) {
     places = places.checked(0 <= operand(node, 2)) +
              operand(node, 2).reshape(joined(batch, Shape(axis, 1)));
   if (node.choice("mode", {"linear", "circular"}) == 1)
-    places = combine(BinaryKind::FloorMod, places, static_cast<double>(cache.extent(axis)));
+    places = combine(BinaryKind::FloorMod, places, cache.extent(axis));
   // The axes after the sequence move as rows.
   Shape outer(shapeOf(cache).take_front(axis + 1));
   outer.back() = update.extent(axis);
@@ -218,10 +221,9 @@ void importTensorScatter(Node &node) {
 
 void importOneHot(Node &node) {
   Array values = operand(node, 2).reshape(2);
-  double depth = std::trunc(node.real(1, "depth"));
-  if (!requireTable(node, depth))
+  Extent count = node.extentOf(operand(node, 1).reshape(1).cast(node.builder.getI64Type()));
+  if (!count.isOpen() && !requireTable(node, static_cast<double>(count)))
     return;
-  auto count = static_cast<int64_t>(depth);
   Array indices = operand(node).cast(node.builder.getI64Type());
   if (node.opset >= 11)
     indices = fromFront(indices, count);
@@ -240,14 +242,14 @@ void importReverseSequence(Node &node) {
   node.require((batchAxis == 0 || batchAxis == 1) && node.intAttr("time_axis", 0) == 1 - batchAxis,
                "the batch and the time as its first two axes");
   Array x = operand(node).moveAxis(batchAxis, 0), lengths = operand(node, 1).unsqueeze(1);
-  lengths = lengths.checked((0 <= lengths) & (lengths <= static_cast<double>(x.extent(1))));
+  lengths = lengths.checked((0 <= lengths) & (lengths <= x.extent(1)));
   Array times = counting(node, x.extent(1)).castLike(lengths);
   Array sources = where(times < lengths, lengths - 1 - times, times).unsqueeze(-1);
   node.define(node.moveAxis(node.move<GatherOp>(x, sources, 1, 1), 0, batchAxis));
 }
 
 /// The row-major places of the elements of input `i` that are not zero.
-Shape placesOfTruth(Node &node, size_t i, StringRef role) {
+Shape knownPlaces(Node &node, size_t i, StringRef role) {
   Shape places;
   for (auto [place, value] : llvm::enumerate(node.reals(i, role)))
     if (value != 0)
@@ -258,20 +260,38 @@ Shape placesOfTruth(Node &node, size_t i, StringRef role) {
 void importCompress(Node &node) {
   Array x = node.has("axis") ? operand(node) : operand(node).reshape(operand(node).size());
   int64_t axis = node.intAttr("axis", 0);
-  Shape places = placesOfTruth(node, 1, "condition");
+  if (Array condition = operand(node, 1); !node.known(condition) || x.extent(axis).isOpen()) {
+    node.require(condition.isBool() && condition.rank() == 1, "a vector of bools as its condition");
+    condition = condition.slice(0, 0, lesser(condition.extent(0), x.extent(axis)));
+    return node.define(x.take(axis, {node, placesOfTruth(node, condition)}));
+  }
+  Shape places = knownPlaces(node, 1, "condition");
   llvm::erase_if(places, [&](int64_t place) { return place >= x.extent(axis); });
   node.define(x.pick(axis, places));
 }
 
 void importNonZero(Node &node) {
-  Shape places = placesOfTruth(node, 0, "input, which decides its result's shape,"), positions;
-  ArrayRef<int64_t> shape = shapeOf(node.input());
-  for (size_t axis : llvm::seq(shape.size()))
-    for (int64_t place : places)
-      positions.push_back(place / product(shape.drop_front(axis + 1)) % shape[axis]);
+  Array x = operand(node);
   node.requireExact();
-  node.defineAsIs(node.constant<int64_t>({std::ssize(shape), std::ssize(places)},
-                                         node.builder.getI64Type(), positions));
+  Value places = node.known(x)
+                     ? node.constant(knownPlaces(node, 0, "input"), node.builder.getI32Type())
+                     : placesOfTruth(node, x.isBool() ? x : ~equal(x, 0));
+  node.defineAsIs(unravel(node, places, x.shape()));
+}
+
+void importUnique(Node &node) {
+  Array x = node.has("axis") ? operand(node) : operand(node).reshape(operand(node).size());
+  int64_t axis = x.axis(node.intAttr("axis", 0));
+  Array slices = x.moveAxis(axis, 0);
+  UniqueRows unique(
+      node,
+      slices.reshape(
+          {x.extent(axis), product(ShapeRef(slices.shape()).drop_front(node.failed() ? 0 : 1))}),
+      node.flag("sorted", true));
+  node.requireExact();
+  node.define(x.take(axis, {node, unique.firsts}));
+  for (auto [i, result] : llvm::enumerate(Values{unique.firsts, unique.numbers, unique.counts}))
+    node.defineAsIs(node.cast(result, node.builder.getI64Type()), i + 1);
 }
 
 } // namespace
@@ -282,13 +302,14 @@ ArrayRef<Entry> indexingOperators() {
       {"Gather", importGather, 2, Bits},
       {"GatherElements", importGatherElements, 2, Bits},
       {"GatherND", importGatherND, 2, Bits},
-      {"NonZero", importNonZero, 1, Bits},
+      {"NonZero", importNonZero, 1, Wide},
       {"OneHot", importOneHot, 3, Wide},
       {"ReverseSequence", importReverseSequence, 2, Bits},
       {"Scatter", importScatterElements, 3, Bits},
       {"ScatterElements", importScatterElements, 3, Bits},
       {"ScatterND", importScatterND, 3, Bits},
       {"TensorScatter", importTensorScatter, 2, Bits},
+      {"Unique", importUnique},
       {"com.microsoft.GatherND", importGatherND, 2, Bits},
   };
   return entries;

@@ -29,7 +29,7 @@ Arrays eliminate(const Array &matrices) {
 
 Array squareMatrices(Node &node) {
   Array x = operand(node).real();
-  if (!node.require(x.rank() >= 2 && x.extent(-1) == x.extent(-2), "square matrices"))
+  if (!node.require(x.rank() >= 2 && node.agree(x.extent(-1), x.extent(-2)), "square matrices"))
     return x;
   return x.regroup(0, x.rank() - 2, product(shapeOf(x).drop_back(2)));
 }
@@ -39,7 +39,7 @@ void importDet(Node &node) {
   constexpr int64_t largestAdjugate = 64;
   Array x = operand(node), matrices = squareMatrices(node);
   Array determinants =
-      matrices.extent(1) > largestAdjugate
+      matrices.extent(1).isOpen() || matrices.extent(1) > largestAdjugate
           ? eliminate(matrices)[1]
           : x.with(node.move<BatchMatMulOp>(matrices.slice(1, 0, 1), matrices, MatrixForm::Plain,
                                             MatrixForm::Adjugate))
@@ -57,7 +57,8 @@ void importInverse(Node &node) {
 
 void importCDist(Node &node) {
   Array a = operand(node).real(), b = operand(node, 1).real();
-  node.require(a.rank() == 2 && b.rank() == 2 && a.extent(1) == b.extent(1), "rows of one length");
+  node.require(a.rank() == 2 && b.rank() == 2 && node.agree(a.extent(1), b.extent(1)),
+               "rows of one length");
   Array squares = (a.unsqueeze(1) - b).apply(UnaryKind::Square).sum(2).at(2, 0);
   bool isSquared = node.choice("metric", {"sqeuclidean", "euclidean"}) == 0;
   node.define((isSquared ? squares : squares.apply(UnaryKind::Sqrt)).castLike(operand(node)));

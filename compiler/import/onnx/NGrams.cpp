@@ -23,8 +23,9 @@ void importTfIdfVectorizer(Node &node) {
   Arrays counts;
   for (int64_t n = 1; n < std::ssize(starts); ++n) {
     int64_t grams = (starts[n] - starts[n - 1]) / n;
-    Array wanted(node, node.constant<int64_t>({grams, n}, rows.element(),
-                                              ArrayRef(pool).slice(starts[n - 1], grams * n)));
+    Array wanted(node,
+                 node.constant<int64_t>({grams, n}, rows.element(),
+                                        ShapeRef(pool).slice(starts[n - 1], grams * n).stored()));
     Array &count =
         counts.emplace_back(node, node.broadcast(node.scalar(0), {rows.extent(0), grams}));
     for (int64_t gap = 1;

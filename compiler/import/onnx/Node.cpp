@@ -118,12 +118,26 @@ SmallVector<double> Node::knownReals(Value tensor) {
 
 ElementsAttr Node::needKnown(size_t i, StringRef role) {
   constexpr int64_t longest = 1 << 24;
-  if (!require(input(i) && product(shapeOf(input(i))) <= longest, "a short tensor for its " + role))
+  if (!require(input(i) && surely(product(shapeOf(input(i))) <= longest),
+               "a short tensor for its " + role))
     return {};
   ElementsAttr elements = known(input(i));
   require(elements != nullptr, "to know its " + role + " at compile time, but '" + proto.inputs(i) +
                                    "' depends on the model's inputs");
   return elements;
+}
+
+Shape Node::extents(size_t i, StringRef role, int64_t least) {
+  return known(input(i)) ? integers(i, role) : extentsOf(input(i), role, least);
+}
+
+Extent Node::extent(size_t i, StringRef role) {
+  Shape numbers = extents(i, role);
+  return require(numbers.size() == 1, "one " + role) ? numbers.front() : Extent(0);
+}
+
+std::optional<Shape> Node::extentsFrom(StringRef name, size_t i, int64_t least) {
+  return has(name) || !input(i) ? integersFrom(name, i) : extents(i, name, least);
 }
 
 Shape Node::integers(size_t i, StringRef role) {
@@ -145,7 +159,7 @@ SmallVector<double> Node::reals(size_t i, StringRef role) {
 
 int64_t Node::integer(size_t i, StringRef role) {
   Shape numbers = integers(i, role);
-  return require(numbers.size() == 1, "one " + role) ? numbers.front() : 0;
+  return require(numbers.size() == 1, "one " + role) ? numbers.front().stored() : 0;
 }
 
 double Node::real(size_t i, StringRef role) {
@@ -300,7 +314,7 @@ void Node::defineAsIs(Binding value, size_t i) {
     return !input.tensor || input.tensor.getDefiningOp<ConstantOp>();
   };
   if (value.tensor && !isConstant(value) && llvm::all_of(inputs, isConstant) &&
-      product(shapeOf(value.tensor)) <= longestFolded)
+      surely(product(shapeOf(value.tensor)) <= longestFolded))
     if (ElementsAttr elements = known(value.tensor))
       value.tensor = ConstantOp::create(builder, value.tensor.getType(), elements);
   graph.write(proto.outputs(i), std::move(value));

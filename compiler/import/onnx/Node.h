@@ -73,11 +73,15 @@ public:
   /// The elements of an input that must be known. Integers may be booleans, and use all 64 bits.
   Shape integers(size_t i, StringRef role);
   SmallVector<double> reals(size_t i, StringRef role);
+  /// As `integers`, for sizes, which may be open or depend on data.
+  Shape extents(size_t i, StringRef role, int64_t least = 0);
+  Extent extent(size_t i, StringRef role);
   /// Such an input that has one element.
   int64_t integer(size_t i, StringRef role);
   double real(size_t i, StringRef role);
   /// A list that is an attribute in older opsets and input `i` in newer ones, if either is there.
   std::optional<Shape> integersFrom(StringRef name, size_t i);
+  std::optional<Shape> extentsFrom(StringRef name, size_t i, int64_t least = 0);
 
   bool has(StringRef name) const { return find(name) != nullptr; }
   /// An attribute without a default is required.

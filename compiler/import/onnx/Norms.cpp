@@ -20,7 +20,7 @@ Array normalize(const Array &x, ArrayRef<int64_t> axes, bool uncentered = false)
 }
 
 /// Applies the scale and the bias in inputs 1 and 2, which are first given a shape if there is one.
-Array affine(const Array &x, ArrayRef<int64_t> shape = {}) {
+Array affine(const Array &x, ShapeRef shape = {}) {
   Node &node = x.node();
   auto parameter = [&](size_t i) {
     Array given = operand(node, i).real();
@@ -95,7 +95,7 @@ void importGroupNormalization(Node &node) {
   int64_t groups = node.intAttr("num_groups"), channels = x.extent(1);
   if (!node.require(groups > 0 && channels % groups == 0, "channels that divide into its groups"))
     return;
-  int64_t pixels = product(shapeOf(x).drop_front(2));
+  Extent pixels = product(shapeOf(x).drop_front(2));
   Array last = x.moveAxis(1, -1);
   Array y = normalize(last.reshape({x.extent(0), pixels, groups, channels / groups}), {1, 3});
   y = node.opset < 21 ? affine(y, {groups, 1}) : affine(y, {groups, channels / groups});

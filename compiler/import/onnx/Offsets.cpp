@@ -41,7 +41,8 @@ private:
 
   static bool isShort(Value tensor) {
     Type element = elementOf(tensor);
-    return (element.isInteger(32) || element.isInteger(64)) && product(shapeOf(tensor)) <= 1024;
+    return (element.isInteger(32) || element.isInteger(64)) && !shapeOf(tensor).isOpen() &&
+           product(shapeOf(tensor)) <= 1024;
   }
 
   /// Exporters compute one value twice.
@@ -58,14 +59,14 @@ private:
   bool expand(Operation *op, int64_t place, uint64_t factor) {
     if (op->getNumOperands() == 0 || !llvm::all_of(op->getOperands(), isShort))
       return false;
-    ArrayRef<int64_t> shape = shapeOf(op->getResult(0));
+    ShapeRef shape = shapeOf(op->getResult(0));
     auto size = [](Value tensor) { return product(shapeOf(tensor)); };
     auto fits = [&](Value tensor) { return size(tensor) == 1 || size(tensor) == product(shape); };
     auto follow = [&](Value tensor, uint64_t times) {
       add(tensor, size(tensor) == 1 ? 0 : place, factor * times);
     };
     Value first = op->getOperand(0), last = op->getOperands().back();
-    if (auto slice = dyn_cast<SliceOp>(op)) {
+    if (auto slice = dyn_cast<SliceOp>(op); slice && !slice.getBegin().isOpen()) {
       int64_t source = 0;
       for (size_t axis : llvm::seq(shape.size())) {
         int64_t index = place / product(shape.drop_front(axis + 1)) % shape[axis];

@@ -14,7 +14,8 @@ const Entry *findEntry(StringRef name) {
           nGramOperators,      normOperators,         poolOperators,      productOperators,
           qLinearOperators,    quantizationOperators, recurrentOperators, reductionOperators,
           regionOperators,     resizeOperators,       samplingOperators,  sequenceOperators,
-          shapeOperators,      signalOperators,       sliceOperators})
+          shapeOperators,      signalOperators,       sliceOperators,     suppressionOperators,
+          randomOperators})
       for (const Entry &entry : entries())
         all[entry.name] = &entry;
     return all;

@@ -43,6 +43,7 @@ ArrayRef<Entry> poolOperators();
 ArrayRef<Entry> productOperators();
 ArrayRef<Entry> qLinearOperators();
 ArrayRef<Entry> quantizationOperators();
+ArrayRef<Entry> randomOperators();
 ArrayRef<Entry> recurrentOperators();
 ArrayRef<Entry> reductionOperators();
 ArrayRef<Entry> regionOperators();
@@ -52,6 +53,7 @@ ArrayRef<Entry> sequenceOperators();
 ArrayRef<Entry> shapeOperators();
 ArrayRef<Entry> signalOperators();
 ArrayRef<Entry> sliceOperators();
+ArrayRef<Entry> suppressionOperators();
 
 /// Null for an operator that cannot be imported.
 const Entry *findEntry(StringRef name);

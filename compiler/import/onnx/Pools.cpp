@@ -1,4 +1,5 @@
 // Pools over windows of one to three axes, or over whole images.
+#include "compiler/import/onnx/Array.h"
 #include "compiler/import/onnx/Operators.h"
 #include "compiler/import/onnx/Quantization.h"
 #include "compiler/import/onnx/Window.h"
@@ -13,11 +14,12 @@ public:
     window.padToSame();
     declaredAfter = window.after;
     for (int64_t i : llvm::seq(window.rank())) {
-      int64_t start = window.before[i] + window.extents[i], stride = window.strides[i];
-      int64_t room = start + window.after[i] - window.span(i);
+      Extent start = window.before[i] + window.extents[i], stride = window.strides[i];
+      Extent room = start + window.after[i] - window.span(i);
       // Under ceil_mode a last window may overhang, if it starts before the input ends.
-      if (node.flag("ceil_mode") && roundUp(room, stride) < start)
-        window.after[i] += roundUp(room, stride) - room;
+      if (node.flag("ceil_mode"))
+        window.after[i] +=
+            indicator(roundUp(room, stride) < start) * (roundUp(room, stride) - room);
     }
   }
 
@@ -36,8 +38,8 @@ public:
   Value greatest(Value input) {
     bool isPlain = window.rank() <= 2;
     for (int64_t i : llvm::seq(window.rank()))
-      isPlain = isPlain && window.dilations[i] == 1 &&
-                std::max(window.before[i], window.after[i]) < window.size[i];
+      isPlain = isPlain && window.dilations[i] == 1 && surely(window.before[i] < window.size[i]) &&
+                surely(window.after[i] < window.size[i]);
     if (!isPlain)
       return combine(Reduction::Max, windows(input, leastOf(input)));
     Window plane = window;
@@ -90,16 +92,28 @@ private:
   }
 
   /// How many taps count at each place along an axis, as a tensor that broadcasts to the result.
-  Value coverage(int64_t i, int64_t places) {
+  Value coverage(int64_t i, Extent places) {
     bool padsCount = node.flag("count_include_pad");
     // ONNX's tests count the taps that overhang the pads. ONNX Runtime and PyTorch do not, which
     // settles it for the pools that frameworks export, and those have no dilations.
-    if (padsCount && window.dilations[i] > 1 && window.after[i] > declaredAfter[i])
+    if (padsCount && window.dilations[i] > 1 && window.after[i] != declaredAfter[i])
       node.fail("counts pads in a dilated window that overhangs them, which is ambiguous");
-    int64_t begin = padsCount ? 0 : window.before[i];
-    int64_t end = window.before[i] + window.extents[i] + (padsCount ? declaredAfter[i] : 0);
+    Extent begin = padsCount ? Extent(0) : window.before[i];
+    Extent end = window.before[i] + window.extents[i] + (padsCount ? declaredAfter[i] : Extent(0));
+    if (begin == 0 && end == window.before[i] + window.extents[i] + window.after[i])
+      return node.scalar(static_cast<double>(window.size[i]));
+    if (places.isOpen() || end.isOpen()) {
+      Array starts = counting(node, places) * window.strides[i];
+      auto tapsBefore = [&](Extent bound) {
+        return minimum(maximum(bound - starts + (window.dilations[i] - 1), 0) / window.dilations[i],
+                       window.size[i]);
+      };
+      return (tapsBefore(end) - tapsBefore(begin))
+          .cast(node.builder.getF32Type())
+          .reshape(joined(places, Shape(window.rank() - i, 1)));
+    }
     std::vector<float> counts;
-    for (int64_t place : llvm::seq(places)) {
+    for (int64_t place : llvm::seq<int64_t>(places)) {
       auto tapsBefore = [&](int64_t bound) {
         return std::clamp<int64_t>(ceilDiv(bound - place * window.strides[i], window.dilations[i]),
                                    0, window.size[i]);
@@ -118,17 +132,15 @@ private:
 };
 
 /// Each element's place, if `shape`'s axes lie in memory in this order.
-Value placesIn(Node &node, ArrayRef<int64_t> shape, ArrayRef<int64_t> order) {
+Value placesIn(Node &node, ShapeRef shape, ArrayRef<int64_t> order) {
   Type i32 = node.builder.getI32Type();
   Value places = node.scalar(0, i32);
-  int32_t stride = 1;
+  Extent stride = 1;
   for (int64_t axis : llvm::reverse(order)) {
-    std::vector<int32_t> offsets;
-    for (int32_t k : llvm::seq<int32_t>(shape[axis]))
-      offsets.push_back(k * stride);
-    Shape line = joined(shape[axis], Shape(shape.size() - 1 - axis, 1));
-    places = node.add(places, node.constant<int32_t>(line, i32, offsets));
-    stride *= static_cast<int32_t>(shape[axis]);
+    Array offsets = counting(node, shape[axis]) * stride;
+    places =
+        node.add(places, offsets.reshape(joined(shape[axis], Shape(shape.size() - 1 - axis, 1))));
+    stride *= shape[axis];
   }
   return places;
 }
@@ -141,7 +153,7 @@ void importMaxPool(Node &node) {
   node.define(node.channelsFirst(best));
   if (!node.wants(1) || node.failed())
     return;
-  ArrayRef<int64_t> shape = shapeOf(node.input());
+  ShapeRef shape = shapeOf(node.input());
   auto order = llvm::to_vector(llvm::seq(std::ssize(shape)));
   Value places = node.channelsLast(placesIn(node, shape, order));
   Value found = node.failed() ? Value() : node.channelsFirst(pool.placeOf(best, input, places));

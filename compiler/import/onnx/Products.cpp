@@ -9,7 +9,8 @@ namespace {
 
 /// The dialect's products take no plain integers.
 Value multiplyIntegers(Node &node, Value lhs, Value rhs) {
-  if (!node.require(shapeOf(lhs).back() == shapeOf(rhs).end()[-2], "matrices of one depth"))
+  if (!node.require(node.agree(shapeOf(lhs).back(), shapeOf(rhs).end()[-2]),
+                    "matrices of one depth"))
     return {};
   Shape rows(shapeOf(rhs));
   rows.insert(rows.end() - 2, 1);
@@ -59,7 +60,7 @@ Value gemm(Node &node, Binding lhs, Binding rhs, Value addend) {
     return {};
   float alpha = node.floatAttr("alpha", 1), beta = node.floatAttr("beta", 1);
   addend = addend && beta != 0 ? scaled(node, addend, beta) : Value();
-  int64_t columns = shapeOf(rhs.tensor)[1];
+  Extent columns = shapeOf(rhs.tensor)[1];
   if (addend && alpha == 1 && rankOf(addend) > 0 && shapeOf(addend).back() == columns &&
       product(shapeOf(addend)) == columns)
     return matrixProduct(node)(node, lhs, rhs, node.reshape(addend, columns));

@@ -32,7 +32,7 @@ Array realSoftmax(const Array &x) {
   if (x.node().intAttr("opset") >= 13)
     return x.moveAxis(axis, -1).softmax().moveAxis(-1, axis);
   Shape shape = x.shape();
-  int64_t length = product(ArrayRef(shape).drop_front(axis));
+  Extent length = product(ShapeRef(shape).drop_front(axis));
   return x.regroup(axis, x.rank() - axis, length).softmax().reshape(shape);
 }
 

@@ -111,7 +111,7 @@ Value unitOf(Node &node, const Product &kind, const Quantized &input, const Quan
   Value scales = node.cast(perChannel(node, kind, weights.scale, weights.stored), f32);
   if (!node.failed() && rankOf(input.stored) == 1 && rankOf(scales) > 1) {
     // The product of a vector has no axis for its one row.
-    ArrayRef<int64_t> shape = shapeOf(scales);
+    ShapeRef shape = shapeOf(scales);
     scales = node.reshape(scales, joined(shape.drop_back(2), product(shape.take_back(2))));
   }
   return node.mul(node.cast(input.scale, f32), scales);

@@ -164,12 +164,12 @@ private:
 Array activeSteps(const Array &data) {
   Node &node = data.node();
   SmallVector<double> lengths = node.knownReals(node.input(Lengths));
-  auto isWhole = [&](double length) { return length == static_cast<double>(data.extent(0)); };
+  auto isWhole = [&](double length) { return data.extent(0) == static_cast<int64_t>(length); };
   if (!node.input(Lengths) || (!lengths.empty() && llvm::all_of(lengths, isWhole)))
     return data.with({});
   Array steps = counting(node, data.extent(0)).unsqueeze(1).unsqueeze(2);
   Array given = operand(node, Lengths).castLike(steps).reshape({data.extent(1), 1});
-  return steps < given.checked((0 <= given) & (given <= static_cast<double>(data.extent(0))));
+  return steps < given.checked((0 <= given) & (given <= data.extent(0)));
 }
 
 void importLayer(Node &node, Arrays (Direction::*run)(), int64_t gates, size_t stateCount,
@@ -183,7 +183,8 @@ void importLayer(Node &node, Arrays (Direction::*run)(), int64_t gates, size_t s
   Shape expected{directions, gates * cells, cells};
   if (!recurrences.isFloat())
     std::swap(expected[1], expected[2]);
-  if (!node.require(data.rank() == 3 && data.extent(0) > 0, "a sequence of at least one step") ||
+  if (!node.require(data.rank() == 3, "a sequence of rank 3") ||
+      !node.require(data.extent(0) > 0, "a sequence of at least one step") ||
       !node.require(recurrences.shape() == expected && cells > 0 &&
                         node.intAttr("hidden_size", cells) == cells,
                     "recurrent weights for its directions, gates and hidden_size"))

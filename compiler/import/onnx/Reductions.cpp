@@ -62,17 +62,19 @@ template <bool least>
 void importArgExtremum(Node &node) {
   Array x = operand(node);
   int64_t axis = x.axis(node.intAttr("axis", 0));
-  Array index = node.flag("select_last_index") ? static_cast<double>(x.extent(axis) - 1) -
-                                                     top(x.reverse(axis), axis, 1, least).second
-                                               : top(x, axis, 1, least).second;
+  Array index = node.flag("select_last_index")
+                    ? (x.extent(axis) - 1) - top(x.reverse(axis), axis, 1, least).second
+                    : top(x, axis, 1, least).second;
   node.requireExact();
   node.defineAsIs(finishReducing(node, index, axis));
 }
 
 void importTopK(Node &node) {
-  int64_t count = node.input(1) ? node.integer(1, "count") : node.intAttr("k");
-  auto [values, indices] =
-      top(operand(node), node.intAttr("axis", -1), count, !node.flag("largest", true));
+  int64_t axis = node.intAttr("axis", -1);
+  Extent count = node.input(1)
+                     ? node.extentOf(operand(node, 1).reshape(1), 0, operand(node).extent(axis))
+                     : Extent(node.intAttr("k"));
+  auto [values, indices] = top(operand(node), axis, count, !node.flag("largest", true));
   node.define(values);
   node.ignore("sorted");
   if (node.wants(1))
@@ -94,7 +96,7 @@ template <Array (*function)(const Array &)>
 void importRowwise(Node &node) {
   Array x = operand(node);
   int64_t axis = x.axis(node.intAttr("axis", node.opset < 13 ? 1 : -1));
-  int64_t length = product(shapeOf(x).drop_front(axis));
+  Extent length = product(shapeOf(x).drop_front(axis));
   if (x.size() == 0)
     return node.define(x);
   if (node.opset < 13 && length != x.extent(axis))
@@ -103,13 +105,13 @@ void importRowwise(Node &node) {
 }
 
 Array shifted(const Array &x, int64_t axis, int64_t gap, double fill) {
-  return x.pad(axis, gap, 0, fill).slice(axis, 0, x.extent(axis));
+  return x.pad(axis, lesser(gap, x.extent(axis)), 0, fill).slice(axis, 0, x.extent(axis));
 }
 
 /// After each round an element combines twice as many of those before it.
 Array accumulate(Array x, int64_t axis, double identity,
                  Array (*join)(const Term &, const Term &)) {
-  for (int64_t gap = 1; gap < x.extent(axis); gap *= 2)
+  for (int64_t gap = 1; gap < std::min<int64_t>(x.extent(axis).greatest(), INT32_MAX); gap *= 2)
     x = join(x, shifted(x, axis, gap, identity));
   return x;
 }

@@ -9,11 +9,11 @@ namespace ingot::onnx {
 namespace {
 
 /// The images with their channels last, and the regions as rows of `columns` numbers.
-std::pair<Array, Array> readRegions(Node &node, int64_t columns, ArrayRef<int64_t> size) {
+std::pair<Array, Array> readRegions(Node &node, int64_t columns, ShapeRef size) {
   Array images = operand(node).real(), regions = operand(node, 1).real();
   requireSizes(node, size, "result's size", 1);
-  node.require(images.rank() == 4 && regions.rank() == 2 && regions.extent(1) == columns &&
-                   size.size() == 2,
+  node.require(images.rank() == 4 && regions.rank() == 2 &&
+                   node.agree(regions.extent(1), columns) && size.size() == 2,
                "images, a height and a width, and " + Twine(columns) + " numbers for each region");
   return {images.moveAxis(1, -1), regions};
 }
@@ -32,7 +32,7 @@ Array holdsInBins(const Array &rows, const Array &columns) {
   return (grid[0] & grid[1]).unsqueeze(2);
 }
 
-void defineBins(const Array &bins, ArrayRef<int64_t> size) {
+void defineBins(const Array &bins, ShapeRef size) {
   Node &node = bins.node();
   node.define(bins.regroup(1, 1, size).castLike(operand(node)).moveAxis(-1, 1));
 }

@@ -1,5 +1,5 @@
 // Resizing, an axis at a time. Positions and weights are worked out at compile time, unless an
-// input gives the region of interest.
+// extent is open, or an input gives the scales or the region of interest.
 #include "compiler/import/onnx/Array.h"
 #include "compiler/import/onnx/Operators.h"
 
@@ -13,8 +13,11 @@ enum class Mapping : uint8_t { HalfPixel, Symmetric, PyTorch, Corners, Asymmetri
 enum class Tie : uint8_t { PreferFloor, PreferCeil, Floor, Ceil };
 
 struct Axis {
-  int64_t along, from, to = 0;
+  int64_t along;
+  Extent from, to = 0;
   double scale = 1;
+  /// In place of `scale`, if only a run knows it.
+  std::optional<Array> lateScale = {};
   /// The region of interest, as fractions of the axis.
   double start = 0, end = 1;
 };
@@ -44,7 +47,8 @@ public:
     if (mapping == Mapping::Crop && !node.known(node.input(1)))
       return node.define(cropAtRunTime(axes));
     llvm::erase_if(axes, [](const Axis &axis) {
-      return axis.from == axis.to && axis.scale == 1 && axis.start == 0 && axis.end == 1;
+      return axis.from == axis.to && axis.scale == 1 && !axis.lateScale && axis.start == 0 &&
+             axis.end == 1;
     });
     // With the channels last, whole rows of them move at once.
     bool isImage = x.rank() > 2 && llvm::all_of(axes, [](const Axis &a) { return a.along > 1; });
@@ -52,7 +56,9 @@ public:
     x = mode == Mode::Nearest ? x : asFloats(x);
     for (Axis &axis : llvm::reverse(axes)) {
       axis.along -= isImage ? 1 : 0;
-      if (node.require(axis.from > 0, "an input that is not empty"))
+      if (axis.lateScale || axis.from.isOpen() || axis.to.isOpen())
+        x = resizeAtRunTime(x, axis);
+      else if (node.require(axis.from > 0, "an input that is not empty"))
         x = mode == Mode::Nearest ? nearest(x, axis) : interpolate(x, axis);
     }
     for (const Axis &axis : axes)
@@ -84,7 +90,7 @@ private:
   Array cropAtRunTime(ArrayRef<Axis> axes) const {
     Array x = asFloats(operand(node)),
           region = asFloats(operand(node, 1)).reshape({2, std::ssize(axes)});
-    node.require(mode != Mode::Cubic && !antialias && x.size() > 0,
+    node.require(mode != Mode::Cubic && !antialias && x.size() != 0,
                  "to know its region of interest at compile time, for this filter");
     Array isInside(node, node.scalar(1, node.builder.getI1Type()));
     for (auto [i, axis] : llvm::enumerate(axes)) {
@@ -121,7 +127,7 @@ private:
       for (auto [i, axis] : llvm::enumerate(axes))
         std::tie(axis.start, axis.end) = std::pair(region[i], region[axes.size() + i]);
     }
-    node.input(3) && operand(node, 3).size() > 0 ? readSizes(axes) : readScales(axes);
+    node.input(3) && operand(node, 3).size() != 0 ? readSizes(axes) : readScales(axes);
     return axes;
   }
 
@@ -131,7 +137,19 @@ private:
     axis.to = requireTable(node, size) ? static_cast<int64_t>(size) : 0;
   }
 
+  void scaleAtRunTime(Axis &axis, const Array &scale) const {
+    axis.to =
+        node.extentOf((axis.from * scale).apply(UnaryKind::Floor).cast(node.builder.getI64Type()));
+  }
+
   void readScales(MutableArrayRef<Axis> axes) {
+    if (Array given = operand(node, isOld() ? 1 : 2);
+        given && !node.has("scales") && !node.known(given)) {
+      given = asFloats(given).reshape(std::ssize(axes));
+      for (auto [i, axis] : llvm::enumerate(axes))
+        scaleAtRunTime(axis, *(axis.lateScale = given.checked(0 < given).at(0, i)));
+      return;
+    }
     SmallVector<double> scales = node.has("scales")
                                      ? llvm::to_vector_of<double>(node.floatsAttr("scales"))
                                      : node.reals(isOld() ? 1 : 2, "scales");
@@ -139,18 +157,35 @@ private:
                  "a positive scale for each axis");
     for (auto [axis, scale] : llvm::zip(axes, scales)) {
       axis.scale = scale;
-      setSize(axis, static_cast<float>(static_cast<double>(axis.from) * scale));
+      if (axis.from.isOpen())
+        scaleAtRunTime(axis, {node, node.scalar(scale)});
+      else
+        setSize(axis, static_cast<float>(static_cast<double>(axis.from) * scale));
     }
   }
 
+  void stretch(Axis &axis, Extent size) {
+    if (Extent times = exactQuotient(size, axis.from).value_or(0); times && !times.isOpen())
+      axis.scale = static_cast<double>(times);
+    else
+      axis.lateScale = asFloats(integer(node, size)) / axis.from;
+    axis.to = size;
+  }
+
   void readSizes(MutableArrayRef<Axis> axes) {
-    SmallVector<double> sizes = node.reals(3, "sizes"), scales;
-    if (!node.require(sizes.size() == axes.size(), "a size for each axis"))
+    Shape given = node.extents(3, "sizes");
+    if (!node.require(given.size() == axes.size(), "a size for each axis"))
       return;
-    for (auto [axis, size] : llvm::zip_equal(axes, sizes))
-      scales.push_back(size == 0 && axis.from == 0 ? 1 : size / static_cast<double>(axis.from));
     size_t policy =
         node.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+    if (policy == 0 && (given.isOpen() || operand(node).shape().isOpen())) {
+      for (auto [axis, size] : llvm::zip_equal(axes, given))
+        stretch(axis, size);
+      return;
+    }
+    SmallVector<double> sizes(given.begin(), given.end()), scales;
+    for (auto [axis, size] : llvm::zip_equal(axes, sizes))
+      scales.push_back(size == 0 && axis.from == 0 ? 1 : size / static_cast<double>(axis.from));
     double common = policy == 1 ? *llvm::min_element(scales) : *llvm::max_element(scales);
     for (auto [axis, size, scale] : llvm::zip_equal(axes, sizes, scales)) {
       axis.scale = policy == 0 ? scale : common;
@@ -191,18 +226,88 @@ private:
     return static_cast<int64_t>(std::fmin(std::fmax(place, 0), static_cast<double>(axis.from - 1)));
   }
 
-  Array nearest(const Array &x, const Axis &axis) const {
+  /// Also says whether each entry is only repeated.
+  std::pair<Shape, bool> nearestIndices(const Axis &axis) const {
     Tie rule = isOld() && axis.scale < 1 ? Tie::Ceil : tie;
     Shape indices;
     int64_t times = std::max<int64_t>(axis.to / axis.from, 1);
     bool repeats = axis.to == times * axis.from;
-    for (int64_t i : llvm::seq(axis.to)) {
+    for (int64_t i : llvm::seq<int64_t>(axis.to)) {
       double at = position(axis, i);
       std::array rounded{std::ceil(at - 0.5), std::floor(at + 0.5), std::floor(at), std::ceil(at)};
       indices.push_back(inside(axis, rounded[static_cast<size_t>(rule)]));
       repeats = repeats && indices.back() == i / times;
     }
-    return repeats ? x.repeat(axis.along, times) : x.pick(axis.along, indices);
+    return {indices, repeats};
+  }
+
+  Array nearest(const Array &x, const Axis &axis) const {
+    auto [indices, repeats] = nearestIndices(axis);
+    return repeats ? x.repeat(axis.along, axis.to / axis.from) : x.pick(axis.along, indices);
+  }
+
+  /// `position`, for all entries.
+  Array positions(const Axis &axis, const Array &scale) const {
+    Array i = asFloats(counting(node, axis.to)), centre = (i + 0.5) / scale;
+    switch (mapping) {
+    case Mapping::Symmetric:
+      return (axis.from - axis.to / scale) / 2 + centre - 0.5;
+    case Mapping::PyTorch:
+      return (centre - 0.5) * indicator(axis.to > 1);
+    case Mapping::Corners:
+      return i * (axis.from - 1) / greater(axis.to - 1, 1);
+    case Mapping::Asymmetric:
+      return i / scale;
+    default:
+      return mapping == Mapping::Shifted ? centre : centre - 0.5;
+    }
+  }
+
+  Array resizeAtRunTime(const Array &x, const Axis &axis) const {
+    constexpr double mostRepeats = 64;
+    if (!node.require(mapping != Mapping::Crop && !(axis.lateScale && antialias),
+                      "to know its scales at compile time, for this filter or mapping"))
+      return x;
+    // With a whole scale, all but two mappings treat each entry as they do the three of a short
+    // axis.
+    if (auto times = static_cast<int64_t>(std::min(axis.scale, mostRepeats));
+        mode == Mode::Nearest && !axis.lateScale && axis.to == axis.from * times &&
+        mapping != Mapping::Corners &&
+        nearestIndices({axis.along, 3, 3 * times, axis.scale}).second)
+      return x.repeat(axis.along, times);
+
+    Array scale = axis.lateScale.value_or(Array(node, node.scalar(axis.scale))),
+          at = positions(axis, scale);
+    auto inside = [&](const Array &place) { return minimum(maximum(place, 0), axis.from - 1); };
+    auto read = [&](const Array &place) {
+      return x.take(axis.along, inside(place).cast(node.builder.getI32Type()));
+    };
+    Array low = at.apply(UnaryKind::Floor);
+    if (mode == Mode::Nearest) {
+      std::array rounded{(at - 0.5).apply(UnaryKind::Ceil), (at + 0.5).apply(UnaryKind::Floor), low,
+                         at.apply(UnaryKind::Ceil)};
+      return read(isOld() ? where(scale < 1, rounded.back(), low)
+                          : rounded[static_cast<size_t>(tie)]);
+    }
+    double squeeze = antialias ? std::min(axis.scale, 1.0) : 1,
+           reach = std::ceil((mode == Mode::Linear ? 1 : 2) / squeeze);
+    node.require(reach <= mostRepeats, "a filter of fewer taps");
+    Arrays places, weights;
+    for (int tap = 0; !node.failed() && tap < 2 * reach; ++tap) {
+      Array place = places.emplace_back(low + (tap + 1 - reach)),
+            d = (place - at).apply(UnaryKind::Abs) * squeeze;
+      Array own = mode == Mode::Linear
+                      ? maximum(1 - d, 0)
+                      : where(d <= 1, ((cubic + 2) * d - (cubic + 3)) * d * d + 1,
+                              where(d < 2, cubic * (((d - 5) * d + 8) * d - 4), 0));
+      weights.push_back(excludeOutside ? where(equal(inside(place), place), own, 0) : own);
+    }
+    Array total = at.constant(0), sum = x.constant(0);
+    for (const Array &own : weights)
+      total = total + own;
+    for (auto [place, own] : llvm::zip_equal(places, weights))
+      sum = sum + read(place) * (own / total).reshape(joined(axis.to, trailing(x, axis)));
+    return sum;
   }
 
   /// The filter at a distance from its centre.
@@ -223,7 +328,7 @@ private:
     // Both are `[taps, to]`.
     Shape indices(taps * axis.to);
     std::vector<float> weights(indices.size());
-    for (int64_t i : llvm::seq(axis.to)) {
+    for (int64_t i : llvm::seq<int64_t>(axis.to)) {
       double at = position(axis, i), total = 0;
       for (int64_t tap : llvm::seq(taps)) {
         double place = std::floor(at) - reach + 1 + static_cast<double>(tap);
@@ -238,7 +343,7 @@ private:
     Array factors = floats(node, joined({taps, axis.to}, trailing(x, axis)), weights);
     if (taps == 2) {
       auto term = [&](int64_t tap) {
-        return x.pick(axis.along, ArrayRef(indices).slice(tap * axis.to, axis.to)) *
+        return x.pick(axis.along, ShapeRef(indices).slice(tap * axis.to, axis.to)) *
                factors.at(0, tap);
       };
       Array first = term(0);
@@ -254,7 +359,7 @@ private:
 
   Array extrapolate(const Array &x, const Axis &axis) const {
     std::vector<float> positions;
-    for (int64_t i : llvm::seq(axis.to))
+    for (int64_t i : llvm::seq<int64_t>(axis.to))
       positions.push_back(static_cast<float>(position(axis, i)));
     Array at = floats(node, joined(axis.to, trailing(x, axis)), positions);
     return where(equal(at.clamp(0, static_cast<double>(axis.from - 1)), at), x,

@@ -35,7 +35,8 @@ void importDeformConv(Node &node) {
         offsets = operand(node, 2).real();
   Window window = Window::ofWeights(node, node.input(), node.input(1));
   int64_t groups = node.intAttr("group", 1), sets = node.intAttr("offset_group", 1);
-  int64_t batch = x.extent(0), channels = x.extent(1), outputs = weights.extent(0);
+  Extent batch = x.extent(0);
+  int64_t channels = x.extent(1), outputs = weights.extent(0);
   if (!requireSizes(node, {groups, sets}, "groups", 1) ||
       !node.require(channels == groups * weights.extent(1) && channels % sets == 0 &&
                         outputs % groups == 0,

@@ -69,7 +69,7 @@ void importSplitToSequence(Node &node) {
   int64_t axis = x.axis(node.intAttr("axis", 0)), extent = x.extent(axis);
   Shape sizes = node.input(1) ? node.integers(1, "sizes") : Shape{1};
   if (operand(node, 1).rank() == 0 && requireSizes(node, sizes, "size", 1))
-    sizes = evenSizes(extent, sizes[0], std::min(ceilDiv(extent, sizes[0]), mostParts + 1));
+    sizes = evenSizes(extent, sizes[0], lesser(ceilDiv(extent, sizes[0]), mostParts + 1));
   node.require(std::ssize(sizes) <= mostParts, "at most " + Twine(mostParts) + " parts");
   bool keeps = node.flag("keepdims", true) || node.input(1);
   Values parts;

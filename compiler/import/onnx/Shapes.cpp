@@ -4,8 +4,6 @@
 #include "compiler/import/onnx/Offsets.h"
 #include "compiler/import/onnx/Operators.h"
 
-#include "mlir/Dialect/Traits.h"
-
 #include <cmath>
 
 namespace ingot::onnx {
@@ -13,20 +11,25 @@ namespace {
 
 void importReshape(Node &node) {
   Array x = operand(node);
-  Shape shape = node.integers(1, "shape");
+  bool allowsZero = node.flag("allowzero");
+  Shape shape = node.known(node.input(1))
+                    ? node.integers(1, "shape")
+                    : node.resolveShape(node.input(1), x.size(),
+                                        allowsZero ? std::nullopt : std::optional(x.shape()));
   if (!requireSizes(node, shape, "shape", -1))
     return;
-  int64_t known = 1;
-  bool allowsZero = node.flag("allowzero");
+  Extent known = 1;
   for (auto [i, extent] : llvm::enumerate(shape)) {
     if (extent == 0 && !allowsZero)
       extent = x.extent(static_cast<int64_t>(i));
-    known = std::min<int64_t>(known * std::abs(extent), UINT32_MAX);
+    known *= extent == -1 ? Extent(1) : extent;
+    known = known.isOpen() ? known : lesser(known, UINT32_MAX);
   }
   if (auto *open = llvm::find(shape, -1); open != shape.end()) {
-    if (llvm::count(shape, -1) > 1 || known == 0 || x.size() % known != 0)
+    Extent quotient = floorDiv(x.size(), known);
+    if (llvm::count(shape, -1) > 1 || known == 0 || !node.agree(quotient * known, x.size()))
       return node.fail("cannot reshape " + describe(x.shape()) + " to " + describe(shape));
-    *open = x.size() / known;
+    *open = quotient;
   }
   node.define(x.reshape(shape));
 }
@@ -35,20 +38,23 @@ void importFlatten(Node &node) {
   Array x = operand(node);
   int64_t axis = node.intAttr("axis", 1);
   axis = axis == x.rank() ? axis : x.axis(axis);
-  ArrayRef<int64_t> shape = shapeOf(x);
+  ShapeRef shape = shapeOf(x);
   node.define(x.reshape({product(shape.take_front(axis)), product(shape.drop_front(axis))}));
 }
 
 void importSqueeze(Node &node) {
   Array x = operand(node);
   Shape axes = node.integersFrom("axes", 1).value_or(Shape()), shape;
-  for (int64_t &axis : axes)
+  for (Extent &axis : axes)
     axis = x.axis(axis);
   for (int64_t axis : llvm::seq(x.rank())) {
+    if (Extent past = x.extent(axis) - 1; axes.empty() && past.isOpen() && maybe(past <= 0))
+      node.require(past * past > 0, "axes to be named, since its result's rank changes when " +
+                                        x.extent(axis).text() + " is 1");
     if (axes.empty() ? x.extent(axis) != 1 : !llvm::is_contained(axes, axis))
       shape.push_back(x.extent(axis));
     else
-      node.require(x.extent(axis) == 1,
+      node.require(node.agree(x.extent(axis), 1),
                    "an extent of 1 along axis " + Twine(axis) + " of " + describe(x.shape()));
   }
   node.define(x.reshape(shape));
@@ -81,16 +87,28 @@ void importTranspose(Node &node) {
 }
 
 void importExpand(Node &node) {
-  Array x = operand(node);
-  Shape asked = node.integers(1, "shape"), shape;
+  Array x = operand(node), list = operand(node, 1);
+  Shape asked;
+  if (node.known(list) ||
+      !node.require(list.rank() == 1 && surely(list.size() <= 64), "a short list as its shape"))
+    asked = node.integers(1, "shape");
+  for (int64_t i = std::ssize(asked); !node.failed() && i < list.size(); ++i) {
+    // Along an axis that cannot grow, what data asks for has only to fit.
+    Extent own = list.size() - i <= x.rank() ? x.extent(i - list.size()) : Extent(1);
+    bool isChecked = own != 1 && !own.isOpen() && !node.knownExtent(list, i);
+    if (isChecked)
+      x = x.checked(equal(list.at(0, i), own) | equal(list.at(0, i), 1));
+    asked.push_back(isChecked ? own : node.extentOf(list, i));
+  }
+  std::optional<Shape> shape = broadcastShape(x.shape(), asked, node.builder.getLoc());
   if (requireSizes(node, asked, "shape") &&
-      node.require(OpTrait::util::getBroadcastedShape(x.shape(), asked, shape),
+      node.require(shape.has_value(),
                    "shapes that broadcast, not " + describe(x.shape()) + " and " + describe(asked)))
-    node.define(x.broadcast(shape));
+    node.define(x.broadcast(*shape));
 }
 
 void importTile(Node &node) {
-  node.define(node.move<TileOp>(node.input(), node.integers(1, "repeats")));
+  node.define(node.move<TileOp>(node.input(), node.extents(1, "repeats")));
 }
 
 /// In the order of the channels, DCR has the place in the block first, and CRD has it last.
@@ -99,8 +117,9 @@ void importBlocks(Node &node, bool toSpace) {
   int64_t block = node.intAttr("blocksize");
   bool dcr = node.choice("mode", {"DCR", "CRD"}) == 0;
   if (!requireSizes(node, block, "block size", 1) ||
-      !node.require(x.rank() == 4 && (toSpace ? x.extent(1) % (block * block)
-                                              : x.extent(2) % block + x.extent(3) % block) == 0,
+      !node.require(x.rank() == 4 && node.agree(toSpace ? x.extent(1) % (block * block)
+                                                        : x.extent(2) % block + x.extent(3) % block,
+                                                0),
                     "images that divide into blocks of " + Twine(block)))
     return;
   Shape s = x.shape();
@@ -108,7 +127,7 @@ void importBlocks(Node &node, bool toSpace) {
   if (dcr)
     return node.define(
         node.channelsFirst((toSpace ? depthToSpace : spaceToDepth)(node, images, block)));
-  int64_t area = block * block, rows = s[2] / block, columns = s[3] / block;
+  Extent area = block * block, rows = s[2] / block, columns = s[3] / block;
   node.define(node.channelsFirst(
       toSpace ? shuffle(node, images, {s[0], s[2], s[3], s[1] / area, block, block},
                         {0, 1, 4, 2, 5, 3}, {s[0], s[2] * block, s[3] * block, s[1] / area})
@@ -123,7 +142,7 @@ void importSize(Node &node) { node.defineAsIs(integer(node, operand(node).size()
 
 void importConstantOfShape(Node &node) {
   Binding value = node.has("value") ? node.tensorAttr("value") : node.scalar(0);
-  Shape shape = node.integers(0, "shape");
+  Shape shape = node.extents(0, "shape");
   if (requireSizes(node, shape, "shape"))
     node.defineAsIs({node.broadcast(node.reshape(value.tensor, {}), shape), value.format});
 }
@@ -152,9 +171,27 @@ double countRange(Node &node) {
       .signedRoundToDouble();
 }
 
+/// A range whose length is open, or depends on data.
+Array openRange(Node &node) {
+  Array start = operand(node).widened().reshape({}), limit = operand(node, 1).widened().reshape({});
+  Array step = node.input(2) ? operand(node, 2).widened().reshape({}) : start.constant(1);
+  if (!node.known(step))
+    start = start.checked(~equal(step, 0));
+  Array count = start.isFloat() ? ((limit - start) / step).apply(UnaryKind::Ceil)
+                                : 0 - combine(BinaryKind::FloorDiv, start - limit, step);
+  Extent length = node.extentOf(maximum(count, 0).cast(node.builder.getI64Type()));
+  return start + counting(node, length).castLike(start) * step;
+}
+
 void importRange(Node &node) {
   node.ignore("stash_type");
   node.requireExact();
+  bool hasEnds =
+      node.known(node.input())
+          ? node.known(node.input(1)) != nullptr
+          : !operand(node).isFloat() && likelyDifference(node, node.input(1), node.input(), 0);
+  if (!hasEnds || (node.input(2) && !node.known(node.input(2))))
+    return node.define(openRange(node).castLike(operand(node)));
   double count = countRange(node);
   if (!node.require(std::isfinite(count), "a finite range and a step that is not 0"))
     return;

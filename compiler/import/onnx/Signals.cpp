@@ -16,7 +16,7 @@ Array transform(const Array &x, int64_t length, int64_t bins, bool inverse) {
 
 /// Each frequency that a one-sided spectrum omits adds as much to the real part as its mirror does.
 Array realInverse(const Array &spectrum, int64_t length) {
-  int64_t kept = std::min(length / 2 + 1, spectrum.extent(-2));
+  int64_t kept = lesser(length / 2 + 1, spectrum.extent(-2));
   std::vector<float> counts(kept);
   for (int64_t k = 0; k < kept; ++k)
     counts[k] = k == 0 || 2 * k == length ? 1 : 2;
@@ -29,8 +29,9 @@ void importDFT(Node &node) {
   int64_t axis = node.input(2) ? node.integer(2, "axis") : -2;
   axis = x.axis(node.opset < 20 ? node.intAttr("axis", 1) : axis);
   bool inverse = node.flag("inverse"), onesided = node.flag("onesided");
-  int64_t length = inverse && onesided ? 2 * (x.extent(axis) - 1) : x.extent(axis);
-  length = node.input(1) ? node.integer(1, "length") : length;
+  int64_t length = node.input(1)         ? Extent(node.integer(1, "length"))
+                   : inverse && onesided ? 2 * (x.extent(axis) - 1)
+                                         : x.extent(axis);
   if (!node.require(axis < x.rank() - 1, "an axis before the last") ||
       !requireSizes(node, length, "length", 1) || !requireTable(node, static_cast<double>(length)))
     return;
@@ -45,8 +46,9 @@ void importSTFT(Node &node) {
   Array x = operand(node).real();
   // PyTorch's exporter leaves out the last axis of a real signal.
   x = x.rank() == 2 ? x.unsqueeze(2) : x;
-  int64_t length = node.input(2) ? operand(node, 2).extent(0) : x.extent(1);
-  length = node.input(3) ? node.integer(3, "frame length") : length;
+  int64_t length = node.input(3)   ? Extent(node.integer(3, "frame length"))
+                   : node.input(2) ? operand(node, 2).extent(0)
+                                   : x.extent(1);
   Array frames = x.frames(1, length, node.integer(1, "frame step"));
   if (node.input(2))
     frames = frames * operand(node, 2).real().reshape({length, 1});
@@ -54,7 +56,7 @@ void importSTFT(Node &node) {
   node.define(transform(frames, length, bins, /*inverse=*/false).castLike(operand(node)));
 }
 
-void defineTable(Node &node, ArrayRef<int64_t> shape, ArrayRef<double> values) {
+void defineTable(Node &node, ShapeRef shape, ArrayRef<double> values) {
   const Format &format =
       node.has("output_datatype") ? node.typeAttr("output_datatype") : Format::named("float");
   Array table(node, node.constant(shape, node.builder.getI64Type(), values),

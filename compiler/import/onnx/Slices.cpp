@@ -1,4 +1,5 @@
-// Operators that cut, join and pad tensors, by amounts that are known.
+// Operators that cut, join and pad tensors.
+#include "compiler/import/common/StridedSlice.h"
 #include "compiler/import/onnx/Emulation.h"
 #include "compiler/import/onnx/Offsets.h"
 #include "compiler/import/onnx/Operators.h"
@@ -21,9 +22,10 @@ void importConcat(Node &node) {
 
 void importSplit(Node &node) {
   Array x = operand(node);
-  int64_t axis = node.intAttr("axis", 0), extent = x.extent(axis);
+  int64_t axis = node.intAttr("axis", 0);
+  Extent extent = x.extent(axis);
   auto count = static_cast<int64_t>(node.outputCount());
-  Shape sizes = node.integersFrom("split", 1).value_or(Shape());
+  Shape sizes = node.extentsFrom("split", 1).value_or(Shape());
   if (sizes.empty())
     sizes = evenSizes(extent, ceilDiv(extent, count), count);
   node.require(std::ssize(sizes) == count && node.intAttr("num_outputs", count) == count,
@@ -32,15 +34,29 @@ void importSplit(Node &node) {
     node.define(part, i);
 }
 
-Array sliceAxis(const Array &x, int64_t axis, int64_t begin, int64_t end, int64_t step) {
-  int64_t extent = x.extent(axis);
+Array sliceAxis(const Array &x, int64_t axis, Extent begin, Extent end, int64_t step) {
+  Extent extent = x.extent(axis);
   if (!x.node().require(step != 0, "steps that are not 0") || extent == 0)
     return x;
-  step = std::clamp(step, -extent, extent);
-  int64_t back = step < 0 ? 1 : 0;
-  begin = std::clamp<int64_t>(begin < 0 ? begin + extent : begin, 0, extent - back);
-  end = std::clamp(end < 0 ? end + extent : end, -back, extent - back);
-  return x.slice(axis, begin, std::max<int64_t>(ceilDiv(end - begin, step), 0), step);
+  int64_t reach = std::min<int64_t>(extent.greatest(), INT32_MAX), back = step < 0 ? 1 : 0;
+  step = std::clamp(step, -reach, reach);
+  begin = clampedIndex(begin, extent, 0, extent - back);
+  end = clampedIndex(end, extent, -back, extent - back);
+  return x.slice(axis, greater(begin, 0), greater(ceilDiv(end - begin, step), 0), step);
+}
+
+/// Where data decides how many entries there are: see `sliceAtRunTime`.
+Array sliceByData(const Array &x, int64_t axis, const Array &first, const Array &last,
+                  int64_t step) {
+  Extent extent = x.extent(axis), back = step < 0 ? 1 : 0;
+  auto bounded = [&](const Array &place, Extent least) {
+    return minimum(maximum(where(place < 0, place + extent, place), least), extent - back);
+  };
+  Array begin = bounded(first, 0), end = bounded(last, -back);
+  Extent stride = std::clamp<int64_t>(step, -INT32_MAX, INT32_MAX);
+  Extent count = x.node().extentOf(
+      maximum(0 - combine(BinaryKind::FloorDiv, begin - end, stride), 0), 0, extent);
+  return x.take(axis, begin + counting(x.node(), count).castLike(begin) * stride);
 }
 
 /// Slices axis `i` of those that the node names, where inputs give the start and the end. The run
@@ -49,16 +65,19 @@ Array sliceAtRunTime(const Array &x, int64_t axis, int64_t i, int64_t step) {
   Node &node = x.node();
   Type i64 = node.builder.getI64Type();
   auto bound = [&](size_t input) { return operand(node, input).cast(i64).at(0, i); };
+  if (!node.require(step != 0, "steps that are not 0"))
+    return x;
+  if (auto begin = node.knownExtent(node.input(1), i), end = node.knownExtent(node.input(2), i);
+      begin && end)
+    return sliceAxis(x, axis, *begin, *end, step);
   std::optional<int64_t> first = knownElement(node, node.input(1), i),
                          last = knownElement(node, node.input(2), i);
   if (first && last)
     return sliceAxis(x, axis, *first, *last, step)
         .checked(equal(bound(1), integer(node, *first)) & equal(bound(2), integer(node, *last)));
   std::optional<int64_t> span = likelyDifference(node, node.input(2), node.input(1), i);
-  if (!node.require(span.has_value(),
-                    "to know at compile time how far its end is from its start") ||
-      !node.require(step != 0, "steps that are not 0"))
-    return x;
+  if (!span || x.extent(axis).isOpen())
+    return sliceByData(x, axis, bound(1), bound(2), step);
   int64_t extent = x.extent(axis), reach = std::max<int64_t>(extent, 1);
   step = std::clamp(step, -reach, reach);
   int64_t count = ceilDiv(std::clamp(*span, -2 * reach, 2 * reach), step);
@@ -82,9 +101,9 @@ void importSlice(Node &node) {
   auto bounds = [&](StringRef name, size_t i) {
     if (isKnown || !node.input(i))
       return node.integersFrom(name, i);
-    node.require(operand(node, i).rank() == 1 && operand(node, i).size() <= 64,
+    node.require(operand(node, i).rank() == 1 && surely(operand(node, i).size() <= 64),
                  "a short list of " + name);
-    return std::optional(Shape(node.failed() ? 0 : operand(node, i).size()));
+    return std::optional(Shape(node.failed() ? 0 : operand(node, i).size().stored()));
   };
   std::optional<Shape> starts = bounds("starts", 1), ends = bounds("ends", 2);
   if (!node.require(starts && ends, "starts and ends"))
@@ -110,7 +129,7 @@ void importCrop(Node &node) {
                     "a border on four sides"))
     return;
   for (int64_t axis : {0, 1}) {
-    int64_t begin = border[1 - axis];
+    Extent begin = border[1 - axis];
     x = x.slice(2 + axis, begin,
                 size.empty() ? x.extent(2 + axis) - begin - border[3 - axis] : size[axis]);
   }
@@ -129,20 +148,32 @@ int64_t sourceOf(Border border, int64_t place, int64_t extent) {
   return std::min(folded, 2 * (extent - 1) - folded);
 }
 
-Array padWithElements(const Array &x, int64_t axis, int64_t before, int64_t after, Border border) {
-  int64_t extent = x.extent(axis);
+/// `sourceOf` for open extents.
+Array sourcesOf(Border border, const Array &places, Extent extent) {
+  if (border == Border::Edge)
+    return minimum(maximum(places, 0), extent - 1);
+  Extent period = greater(border == Border::Wrap ? extent : 2 * (extent - 1), 1);
+  Array folded = combine(BinaryKind::FloorMod, places, period);
+  return border == Border::Wrap ? folded : minimum(folded, period - folded);
+}
+
+Array padWithElements(const Array &x, int64_t axis, Extent before, Extent after, Border border) {
+  Extent extent = x.extent(axis);
+  bool isOpen = Shape{extent, before, after}.isOpen();
   if (before + after == 0 || !x.node().require(extent > 0, "elements to pad with") ||
-      !requireTable(x.node(), static_cast<double>(before + after)))
+      (!isOpen && !requireTable(x.node(), static_cast<double>(before + after))))
     return x;
-  auto part = [&](int64_t first, int64_t count) {
+  auto part = [&](Extent first, Extent count) {
+    if (isOpen)
+      return x.take(axis, sourcesOf(border, counting(x.node(), count) + first, extent));
     auto source = [&](int64_t place) { return sourceOf(border, place, extent); };
-    return x.pick(axis, llvm::map_to_vector(llvm::seq(first, first + count), source));
+    return x.pick(axis, llvm::map_to_vector(llvm::seq<int64_t>(first, first + count), source));
   };
   return concat({part(-before, before), x, part(extent, after)}, axis);
 }
 
 /// A negative width crops. A constant border is added before that, and others copy what is left.
-Array pad(Array x, ArrayRef<int64_t> axes, ArrayRef<int64_t> widths, Border border, Value fill) {
+Array pad(Array x, ArrayRef<int64_t> axes, ShapeRef widths, Border border, Value fill) {
   Node &node = x.node();
   if (!requireSizes(node, widths, "pads", -INT32_MAX) ||
       !node.require(widths.size() == 2 * axes.size(), "two pads for each axis"))
@@ -150,14 +181,14 @@ Array pad(Array x, ArrayRef<int64_t> axes, ArrayRef<int64_t> widths, Border bord
   Shape befores(x.rank(), 0), afters = befores;
   auto sides = llvm::zip(axes, widths, widths.drop_front(axes.size()));
   for (auto [axis, before, after] : sides) {
-    befores[axis] = std::max<int64_t>(before, 0);
-    afters[axis] = std::max<int64_t>(after, 0);
+    befores[axis] = greater(before, 0);
+    afters[axis] = greater(after, 0);
   }
   if (border == Border::Constant)
     x = x.with(fill ? node.move<PadWithOp>(x, fill, befores, afters)
                     : node.move<PadOp>(x, befores, afters));
   for (auto [axis, before, after] : sides) {
-    int64_t first = befores[axis] - before, left = x.extent(axis) - first - (afters[axis] - after);
+    Extent first = befores[axis] - before, left = x.extent(axis) - first - (afters[axis] - after);
     node.require(left >= 0, "pads that crop no more than there is");
     x = x.slice(axis, first, left);
     if (border != Border::Constant)
@@ -179,13 +210,14 @@ Value fillOf(Node &node) {
 void importPad(Node &node) {
   Array x = operand(node);
   auto border = static_cast<Border>(node.choice("mode", {"constant", "reflect", "edge", "wrap"}));
-  Shape widths = node.integersFrom("pads", 1).value_or(Shape()), axes = axesOr(node, 3, x.rank());
+  Shape widths = node.extentsFrom("pads", 1, -INT32_MAX).value_or(Shape()),
+        axes = axesOr(node, 3, x.rank());
   node.define(pad(x, axes, widths, border, fillOf(node)));
 }
 
 void importCenterCropPad(Node &node) {
   Array x = operand(node);
-  Shape sizes = node.integers(1, "shape"), axes = axesOr(node, 2, x.rank()), befores, afters;
+  Shape sizes = node.extents(1, "shape"), axes = axesOr(node, 2, x.rank()), befores, afters;
   if (!requireSizes(node, sizes, "shape") ||
       !node.require(sizes.size() == axes.size(), "a size for each axis"))
     return;

@@ -120,9 +120,9 @@ FailureOr<StringRef> DataFiles::open(StringRef location, Location loc) {
   return (files[location] = std::move(*file))->getBuffer();
 }
 
-Value makeConstant(StringRef bytes, const Format &format, ArrayRef<int64_t> shape,
+Value makeConstant(StringRef bytes, const Format &format, ShapeRef shape,
                    ImplicitLocOpBuilder &builder) {
-  auto type = RankedTensorType::get(shape, format.carrier(builder.getContext()));
+  auto type = tensorType(shape, format.carrier(builder.getContext()));
   return ConstantOp::create(builder, type,
                             decode(bytes, format, type.clone(storageType(type.getElementType()))));
 }
@@ -180,8 +180,8 @@ Value makeConstant(const schema::SparseTensor &tensor, DataFiles &files,
     }
     llvm::copy(stored.bytes().slice(i * width, width), dense.begin() + place * width);
   }
-  return ConstantOp::create(builder, RankedTensorType::get(shape, elementOf(values)),
-                            makeElements(RankedTensorType::get(shape, storageOf(values)), dense));
+  return ConstantOp::create(builder, tensorType(shape, elementOf(values)),
+                            makeElements(tensorType(shape, storageOf(values)), dense));
 }
 
 } // namespace ingot::onnx

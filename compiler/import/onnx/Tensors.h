@@ -32,7 +32,7 @@ Value makeConstant(const schema::Tensor &tensor, DataFiles &files, ImplicitLocOp
 Value makeConstant(const schema::SparseTensor &tensor, DataFiles &files,
                    ImplicitLocOpBuilder &builder);
 /// `bytes` holds all the elements, as a file does.
-Value makeConstant(StringRef bytes, const Format &format, ArrayRef<int64_t> shape,
+Value makeConstant(StringRef bytes, const Format &format, ShapeRef shape,
                    ImplicitLocOpBuilder &builder);
 
 } // namespace ingot::onnx

@@ -2,7 +2,7 @@
 
 namespace ingot::onnx {
 
-Window::Window(Node &node, Value input, ArrayRef<int64_t> kernel)
+Window::Window(Node &node, Value input, ShapeRef kernel)
     : padding(static_cast<Padding>(
           node.stringAttr("auto_pad", "").empty()
               ? 0
@@ -14,7 +14,7 @@ Window::Window(Node &node, Value input, ArrayRef<int64_t> kernel)
   Shape pads(2 * count, 0);
   if (padding == Explicit)
     pads = node.intsAttr("pads", pads);
-  auto fits = [](ArrayRef<int64_t> list, size_t length, int64_t least) {
+  auto fits = [](ShapeRef list, size_t length, int64_t least) {
     return list.size() == length &&
            llvm::all_of(list, [&](int64_t n) { return n >= least && n <= INT32_MAX; });
   };
@@ -29,18 +29,18 @@ Window::Window(Node &node, Value input, ArrayRef<int64_t> kernel)
   size.assign(kernel);
   strides = moves;
   dilations = gaps;
-  before.assign(ArrayRef(pads).take_front(count));
-  after.assign(ArrayRef(pads).take_back(count));
+  before.assign(ShapeRef(pads).take_front(count));
+  after.assign(ShapeRef(pads).take_back(count));
 }
 
 Window Window::ofWeights(Node &node, Value input, Value weights) {
-  ArrayRef<int64_t> size = shapeOf(weights).drop_front(std::min<int64_t>(rankOf(weights), 2));
+  ShapeRef size = shapeOf(weights).drop_front(std::min<int64_t>(rankOf(weights), 2));
   node.require(node.intsAttr("kernel_shape", size) == size, "weights of its kernel_shape");
   return {node, input, size};
 }
 
-void Window::split(int64_t axis, int64_t total) {
-  int64_t half = llvm::divideFloorSigned(total, 2);
+void Window::split(int64_t axis, Extent total) {
+  Extent half = floorDiv(total, 2);
   before[axis] = padding == SameUpper ? half : total - half;
   after[axis] = total - before[axis];
 }
@@ -49,8 +49,8 @@ void Window::padToSame() {
   if (padding != SameUpper && padding != SameLower)
     return;
   for (int64_t i : llvm::seq(rank())) {
-    int64_t reach = roundUp(extents[i], strides[i]) - strides[i] + span(i);
-    split(i, std::max<int64_t>(reach - extents[i], 0));
+    Extent reach = roundUp(extents[i], strides[i]) - strides[i] + span(i);
+    split(i, greater(reach - extents[i], 0));
   }
 }
 

@@ -11,14 +11,14 @@ struct Window {
 
   /// Reads the node's attributes for an input of `[batch, channels, extents...]`. The lists are
   /// empty after an error.
-  Window(Node &node, Value input, ArrayRef<int64_t> size);
+  Window(Node &node, Value input, ShapeRef size);
   /// For a convolution.
   static Window ofWeights(Node &node, Value input, Value weights);
 
   int64_t rank() const { return std::ssize(size); }
   int64_t span(int64_t axis) const { return (size[axis] - 1) * dilations[axis] + 1; }
   /// Shares `total` between the two ends, as `padding` says.
-  void split(int64_t axis, int64_t total);
+  void split(int64_t axis, Extent total);
   /// Works out the padding with which SAME gives a place for each stride.
   void padToSame();
   /// The dialect has no windows along one axis: this adds one of extent 1 before it.

@@ -37,7 +37,9 @@ void importMean(Node &node) {
     Value sum = node.create<ReduceOp>(i64, Reduction::Sum, wide, axes);
     if (node.failed())
       return Value();
-    int64_t count = product(shapeOf(input)) / std::max<int64_t>(product(shapeOf(sum)), 1);
+    Extent count = 1;
+    for (int64_t axis : axes)
+      count *= shapeOf(input)[axis];
     Value divisor = node.reshape(node.constant(count, i64), {});
     return node.create<CastOp>(plain, node.create<BinaryOp>(i64, BinaryKind::Div, sum, divisor));
   });
@@ -74,7 +76,7 @@ void importTopK(Node &node) {
   Value input = node.input(0);
   if (!node.require(rankOf(input) > 0, "an input of rank 1 or more"))
     return;
-  int64_t count = node.integer(1, "count");
+  Extent count = node.extentOf(node.scalarInput(1), 0, shapeOf(input).back());
   Values results = node.createMany<TopKOp>({elementOf(input), node.outputType(1)}, input,
                                            rankOf(input) - 1, count);
   node.define(results[0], 0);

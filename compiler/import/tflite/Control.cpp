@@ -114,7 +114,7 @@ std::optional<bool> knownTruth(Value condition) {
 Value conform(Node &node, Value value, Value model, size_t i) {
   if (!node.require(value && model, "a tensor as result " + Twine(i)))
     return {};
-  if (shapeOf(value) != shapeOf(model))
+  if (!node.agree(shapeOf(value), shapeOf(model)))
     node.fail("the shape of result " + Twine(i) + " depends on data: it may be " +
               describe(shapeOf(model)) + " or " + describe(shapeOf(value)));
   return node.reinterpret(value, elementOf(model));
@@ -127,7 +127,7 @@ void importComposite(Node &node) {
 
 /// Calls the branch of the first condition that holds, or else the last. One that is known not to
 /// run is not imported, so its shapes need not fit.
-Values callBranch(Node &node, ArrayRef<Value> conditions, ArrayRef<int64_t> branches) {
+Values callBranch(Node &node, ArrayRef<Value> conditions, ShapeRef branches) {
   auto import = [&](bool holds) {
     return holds ? call(node, static_cast<int32_t>(branches.front()), inputsFrom(node, 1),
                         node.outputCount())

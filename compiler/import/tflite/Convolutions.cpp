@@ -8,18 +8,17 @@
 
 namespace ingot::tflite {
 
-Shape explicitPadding(Node &node, schema::Padding mode, ArrayRef<int64_t> image,
-                      ArrayRef<int64_t> window, ArrayRef<int64_t> strides,
-                      ArrayRef<int64_t> dilations) {
+Shape explicitPadding(Node &node, schema::Padding mode, ShapeRef image, ArrayRef<int64_t> window,
+                      ArrayRef<int64_t> strides, ArrayRef<int64_t> dilations) {
   Shape padding(2 * strides.size(), 0);
   if (mode == schema::Padding::VALID ||
       !node.require(mode == schema::Padding::SAME, "SAME or VALID padding") ||
       !node.require(*llvm::min_element(strides) > 0, "positive strides"))
     return padding;
   for (size_t i : llvm::seq(strides.size())) {
-    int64_t extent = image[1 + i];
-    int64_t reach = (ceilDiv(extent, strides[i]) - 1) * strides[i] + (window[i] - 1) * dilations[i];
-    int64_t total = std::max<int64_t>(reach + 1 - extent, 0);
+    Extent extent = image[1 + i];
+    Extent reach = (ceilDiv(extent, strides[i]) - 1) * strides[i] + (window[i] - 1) * dilations[i];
+    Extent total = greater(reach + 1 - extent, 0);
     padding[2 * i] = total / 2;
     padding[2 * i + 1] = total - total / 2;
   }
@@ -28,8 +27,8 @@ Shape explicitPadding(Node &node, schema::Padding mode, ArrayRef<int64_t> image,
 
 Value biasOf(Node &node, size_t i) {
   Value bias = node.input(i);
-  int64_t count = bias ? product(shapeOf(bias)) : 0;
-  return count > 0 ? node.reshape(bias, count) : Value();
+  Extent count = bias ? product(shapeOf(bias)) : Extent(0);
+  return count ? node.reshape(bias, count) : Value();
 }
 
 Value clampedBy(Node &node, Activation activation, Value x) {
@@ -100,11 +99,11 @@ void importConv3D(Node &node) {
 /// The padding is that of a convolution from the result to the input.
 void importTransposeConv(Node &node) {
   const auto &options = node.options<schema::TransposeConvOptions>();
-  SmallVector<int64_t> shape = node.integers(0, "output shape");
+  Shape shape = node.extents(0, "output shape");
   Value weights = node.input(1), input = node.input(2);
   if (!requireRanks(node, input, weights, 4) ||
-      !node.require(shape.size() == 4 && shape[0] == shapeOf(input)[0] &&
-                        shape[3] == shapeOf(weights)[0],
+      !node.require(shape.size() == 4 && node.agree(shape[0], shapeOf(input)[0]) &&
+                        node.agree(shape[3], shapeOf(weights)[0]),
                     "an output shape with the input's batch and the weights' outputs"))
     return;
   Shape strides{options.stride_h(), options.stride_w()};
@@ -146,11 +145,11 @@ Value overlapAdd(Node &node, Value x, int64_t stride, int64_t dilation, int64_t 
                  int64_t extent) {
   if (node.failed())
     return {};
-  ArrayRef<int64_t> shape = shapeOf(x);
+  ShapeRef shape = shapeOf(x);
   int64_t together = dilation == 1 ? stride : 1, covered = shape[1] * stride;
   Value sum, zero = node.scalar(0);
   for (int64_t tap = 0; tap < shape[2] && !node.failed(); tap += together) {
-    int64_t count = std::min(together, shape[2] - tap), before = tap * dilation - offset;
+    int64_t count = lesser(together, shape[2] - tap), before = tap * dilation - offset;
     Value part = padOrCrop(node, node.slice(x, 2, tap, count), 2, 0, stride - count, zero);
     part = node.reshape(part, {shape[0], covered, shape[3]});
     part = padOrCrop(node, part, 1, before, extent - covered - before, zero);
@@ -177,7 +176,7 @@ void importTransposeConv3D(Node &node) {
                     "positive strides and dilations, and 1 to " + Twine(mostTaps) +
                         " taps an axis"))
     return;
-  ArrayRef<int64_t> from = shapeOf(input), taps = shapeOf(weights);
+  ShapeRef from = shapeOf(input), taps = shapeOf(weights);
   Shape padding = explicitPadding(node, options.padding(), shape, taps, strides, dilations);
   Value x = node.move<FullyConnectedOp>(
       input, node.reshape(weights, {product(taps.drop_back()), taps.back()}), Value());
@@ -188,7 +187,7 @@ void importTransposeConv3D(Node &node) {
     if (node.failed())
       return;
     int64_t outer = product(from.take_front(1 + i)) * product(taps.take_front(i));
-    x = node.reshape(x, {outer, from[1 + i], taps[i], product(ArrayRef(shape).drop_front(2 + i))});
+    x = node.reshape(x, {outer, from[1 + i], taps[i], product(ShapeRef(shape).drop_front(2 + i))});
     x = overlapAdd(node, x, strides[i], dilations[i], padding[2 * i], shape[1 + i]);
   }
   x = node.reshape(x, shape);

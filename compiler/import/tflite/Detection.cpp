@@ -1,4 +1,5 @@
 // Non-max suppression.
+#include "compiler/import/common/Blocks.h"
 #include "compiler/import/tflite/Operators.h"
 
 namespace ingot::tflite {
@@ -68,11 +69,17 @@ Value overlapsWith(Node &node, Value boxes, Value chosen) {
 template <int version>
 void importSuppression(Node &node) {
   Value boxes = node.input(0), scores = node.input(1);
-  int64_t most = node.integer(2, "greatest number of boxes");
-  if (!node.require(rankOf(scores) == 1 &&
-                        shapeOf(boxes) == ArrayRef<int64_t>{shapeOf(scores)[0], 4} && most > 0 &&
-                        shapeOf(scores)[0] > 0,
-                    "a score for each box, and room for one"))
+  Extent most = node.extent(2, "greatest number of boxes");
+  if (!node.require(rankOf(scores) == 1 && node.agree(shapeOf(boxes), {shapeOf(scores)[0], 4}),
+                    "a score for each box") ||
+      !node.require(most > 0, "room for a box"))
+    return;
+  // One that is never chosen stands in for no boxes at all.
+  if (maybe(shapeOf(scores)[0] <= 0)) {
+    boxes = padOrCrop(node, boxes, 0, 0, 1, node.scalar(0));
+    scores = padOrCrop(node, scores, 0, 0, 1, node.scalar(-INFINITY));
+  }
+  if (node.failed())
     return;
   Type i32 = node.attributes().getI32Type();
   Value mostOverlap = node.scalarInput(3), leastScore = node.scalarInput(4), decay;

@@ -80,7 +80,8 @@ template <int min, int max>
 void importClamp(Node &node) {
   Builder &builder = node.graph.program.builder;
   node.emit<ClampOp>(node.input(0), builder.getF32FloatAttr(min),
-                     max == unbounded ? FloatAttr() : builder.getF32FloatAttr(max));
+                     max == unbounded ? FloatAttr()
+                                      : builder.getF32FloatAttr(static_cast<float>(max)));
 }
 
 /// The scales and zero points of each channel, as floats that broadcast to a tensor of `rank`.

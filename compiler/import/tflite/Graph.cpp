@@ -54,11 +54,8 @@ Value Graph::read(int32_t index) {
   if (value)
     return value;
   const schema::Tensor &stored = tensor(index);
-  if (openSlices.contains(index)) {
-    emitError(program.builder.getLoc())
-        << "the shape of tensor '" << text(stored.name()) << "', a SLICE, depends on data";
-    return {};
-  }
+  if (openSlices.contains(index))
+    return value = openSlices[index].build(program.builder);
   ArrayRef<char> data = program.file.data(stored);
   if (stored.is_variable() && data.empty())
     return value = readVariable(index);

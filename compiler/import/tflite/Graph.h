@@ -1,6 +1,7 @@
 // The values of a subgraph's tensors, as its operators are imported in order.
 #pragma once
 
+#include "compiler/import/common/Random.h"
 #include "compiler/import/tflite/File.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -19,18 +20,23 @@ struct State {
 /// The operands of a SLICE whose shape depends on data.
 struct OpenSlice {
   Value input, begin, sizes;
+
+  /// Null after a diagnostic.
+  Value build(ImplicitLocOpBuilder &place) const;
 };
 
 /// What all of a model's subgraphs are imported into.
 struct Program {
   Program(const File &file, Block &body, MLIRContext *context)
-      : file(file), builder(ImplicitLocOpBuilder::atBlockEnd(UnknownLoc::get(context), &body)) {}
+      : file(file), builder(ImplicitLocOpBuilder::atBlockEnd(UnknownLoc::get(context), &body)),
+        random(body) {}
 
   /// Appends an argument for a new state, and returns its index in `states`.
   size_t addState(StringRef name, Type type, ElementsAttr initial);
 
   const File &file;
   ImplicitLocOpBuilder builder;
+  RandomSource random;
   SmallVector<State> states;
   /// Resource variables' indices in `states`, by container and name.
   llvm::StringMap<size_t> resources;
@@ -63,7 +69,8 @@ public:
   DenseMap<int32_t, std::string> handles;
   /// A complex tensor's value is its real part. This holds the other.
   DenseMap<int32_t, Value> imaginary;
-  /// These tensors have no value. Only a CONCATENATION that puts two together can read them.
+  /// These tensors get a value only when they are read, as two that a CONCATENATION puts together
+  /// never are.
   DenseMap<int32_t, OpenSlice> openSlices;
 
 private:

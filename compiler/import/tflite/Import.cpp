@@ -97,6 +97,7 @@ OwningOpRef<ModuleOp> importTflite(llvm::MemoryBufferRef contents, MLIRContext &
   if (options.taps)
     tflite::addTaps(graph, model);
   tflite::addStates(program, model);
+  program.random.addState(model);
   return model.finish();
 }
 

@@ -74,11 +74,11 @@ void importReverseSequence(Node &node) {
 void importSparseToDense(Node &node) {
   // Its one option asks TensorFlow for checks that LiteRT does not make.
   node.options<schema::SparseToDenseOptions>();
-  Shape shape(node.integers(1, "shape"));
+  Shape shape = node.extents(1, "shape");
   Value indices = node.plainInput(0);
   if (!node.require(!shape.empty(), "a shape of rank 1 or more"))
     return;
-  int64_t count = product(shapeOf(indices)) / std::ssize(shape);
+  Extent count = product(shapeOf(indices)) / std::ssize(shape);
   Value base = node.broadcast(node.scalarInput(3), shape);
   indices = node.reshape(indices, {count, std::ssize(shape)});
   node.define(node.move<ScatterOp>(base, indices, node.broadcast(node.plainInput(2), count)));
@@ -92,7 +92,7 @@ void importMatrixSetDiag(Node &node) {
 }
 
 void importScatterNd(Node &node) {
-  Value updates = node.input(1), base = node.zeros(node.integers(2, "shape"), elementOf(updates));
+  Value updates = node.input(1), base = node.zeros(node.extents(2, "shape"), elementOf(updates));
   node.define(node.move<ScatterOp>(base, node.plainInput(0), updates, /*accumulate=*/true));
 }
 
@@ -107,7 +107,7 @@ void importOneHot(Node &node) {
   Type type = node.outputType();
   auto scalar = [&](size_t i) { return node.reshape(node.reinterpret(node.input(i), type), {}); };
   Value marks = node.create<OneHotOp>(type, node.plainInput(0), scalar(2), scalar(3),
-                                      node.integer(1, "depth"));
+                                      node.extent(1, "depth"));
   Shape order = llvm::to_vector<6>(llvm::seq(last));
   order.insert(order.begin() + axis, last);
   node.define(node.move<TransposeOp>(marks, order));

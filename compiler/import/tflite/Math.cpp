@@ -77,7 +77,7 @@ void importBucketize(Node &node) {
   std::vector<float> boundaries(stored.begin(), stored.end());
   node.require(llvm::is_sorted(boundaries), "boundaries in rising order");
   Type f32 = node.attributes().getF32Type(), i32 = node.attributes().getI32Type();
-  ArrayRef<int64_t> shape = shapeOf(node.input(0));
+  ShapeRef shape = shapeOf(node.input(0));
   Value x = node.reshape(node.cast(node.plainInput(0), f32), {product(shape), 1});
   Value isBelow = node.compare(Comparison::Less, x,
                                node.constant<float>(std::ssize(boundaries), f32, boundaries));

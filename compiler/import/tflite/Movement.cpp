@@ -1,28 +1,32 @@
 #include "compiler/import/tflite/Operators.h"
+#include "compiler/passes/decompose/Decompose.h"
 
 namespace ingot::tflite {
 namespace {
 
 /// Replaces one -1 among `parts` by what is left of the whole.
-void completeOpen(MutableArrayRef<int64_t> parts, function_ref<int64_t()> remainder) {
-  auto *open = llvm::find(parts, -1);
-  if (open != parts.end() && llvm::count_if(parts, [](int64_t part) { return part < 0; }) == 1)
-    *open = remainder();
+void completeOpen(Shape &parts, function_ref<Extent()> remainder) {
+  if (llvm::count_if(parts, [](Extent part) { return surely(part < 0); }) == 1 &&
+      llvm::is_contained(parts, -1))
+    *llvm::find(parts, -1) = remainder();
 }
 
 void importReshape(Node &node) {
   Shape shape = toShape(node.options<schema::ReshapeOptions>().new_shape());
-  if (node.input(1) && rankOf(node.input(1)) == 1)
-    shape = node.integers(1, "shape");
+  Value asked = node.plainInput(1);
+  Extent size = product(shapeOf(node.input(0)));
+  if (asked && rankOf(asked) == 1)
+    shape = evaluateOperators(asked) ? Shape(node.integers(1, "shape"))
+                                     : node.resolveShape(asked, size);
   else if (shape == Shape{0}) // Old converters wrote a scalar's shape so.
     shape.clear();
   completeOpen(shape, [&] {
     // Where either shape has a 0, the other extents still have to match.
-    int64_t count = 1;
-    for (int64_t extent : shapeOf(node.input(0)))
-      count *= extent == 0 && llvm::is_contained(shape, 0) ? 1 : extent;
-    for (int64_t extent : shape)
-      count /= std::max<int64_t>(extent, 1);
+    Extent count = 1;
+    for (Extent extent : shapeOf(node.input(0)))
+      count *= extent == 0 && llvm::is_contained(shape, 0) ? Extent(1) : extent;
+    for (Extent extent : shape)
+      count = surely(extent <= 0) ? count : floorDiv(count, extent);
     return count;
   });
   node.define(node.reshape(node.input(0), shape));
@@ -36,7 +40,7 @@ void importTranspose(Node &node) {
 }
 
 void importPad(Node &node) {
-  SmallVector<int64_t> pairs = node.integers(1, "padding");
+  Shape pairs = node.extents(1, "padding");
   Shape sides[2];
   for (auto [i, amount] : llvm::enumerate(pairs))
     sides[i % 2].push_back(amount);
@@ -51,7 +55,7 @@ void importPad(Node &node) {
 }
 
 void importTile(Node &node) {
-  node.define(node.move<TileOp>(node.input(0), node.integers(1, "multiples")));
+  node.define(node.move<TileOp>(node.input(0), node.extents(1, "multiples")));
 }
 
 void importConcatenation(Node &node) {
@@ -68,20 +72,21 @@ void importPack(Node &node) {
   shape.insert(shape.begin() + axis, 1);
   Values parts;
   for (Value input : node.allInputs())
-    if (node.require(input && shapeOf(input) == shapeOf(node.input(0)), "inputs of one shape"))
+    if (node.require(input && node.agree(shapeOf(input), shapeOf(node.input(0))),
+                     "inputs of one shape"))
       parts.push_back(node.reshape(node.reinterpret(input, node.outputType()), shape));
   node.emit<ConcatOp>(parts, axis);
 }
 
-Values split(Node &node, Value input, int64_t axis, ArrayRef<int64_t> sizes) {
-  if (node.failed() ||
-      !node.require(
-          sizes.size() == node.outputCount() && llvm::sum_of(sizes) == shapeOf(input)[axis],
-          "outputs that together fill axis " + Twine(axis) + " of " + describe(shapeOf(input))))
+Values split(Node &node, Value input, int64_t axis, ShapeRef sizes) {
+  if (node.failed() || !node.require(sizes.size() == node.outputCount() &&
+                                         node.agree(llvm::sum_of(sizes), shapeOf(input)[axis]),
+                                     "outputs that together fill axis " + Twine(axis) + " of " +
+                                         describe(shapeOf(input))))
     return {};
   Values parts;
-  int64_t begin = 0;
-  for (int64_t size : sizes)
+  Extent begin = 0;
+  for (Extent size : sizes)
     parts.push_back(node.slice(input, axis, std::exchange(begin, begin + size), size));
   return parts;
 }
@@ -105,7 +110,7 @@ void importSplit(Node &node) {
 
 void importSplitV(Node &node) {
   Value input = node.input(0);
-  SmallVector<int64_t> sizes = node.integers(1, "sizes");
+  Shape sizes = node.extents(1, "sizes");
   int64_t axis = axisOperand(node, 2, input);
   node.expectCount(node.options<schema::SplitVOptions>().count(), node.outputCount());
   if (node.failed())
@@ -132,7 +137,7 @@ void importShape(Node &node) {
 }
 
 void importFill(Node &node) {
-  SmallVector<int64_t> shape = node.integers(0, "shape");
+  Shape shape = node.extents(0, "shape");
   node.define(node.move<TileOp>(node.reshape(node.input(1), Shape(shape.size(), 1)), shape));
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/import/tflite/Node.h"
 
 #include "compiler/import/tflite/Tensors.h"
+#include "compiler/passes/decompose/Decompose.h"
 
 namespace ingot::tflite {
 
@@ -79,6 +80,17 @@ SmallVector<int64_t> Node::integers(size_t i, StringRef role) {
 int64_t Node::integer(size_t i, StringRef role) {
   SmallVector<int64_t> numbers = integers(i, role);
   return require(numbers.size() == 1, "one " + role) ? numbers.front() : 0;
+}
+
+Shape Node::extents(size_t i, StringRef role, int64_t least) {
+  if (!input(i) || evaluateOperators(input(i)))
+    return integers(i, role);
+  return extentsOf(plainInput(i), role, least);
+}
+
+Extent Node::extent(size_t i, StringRef role) {
+  Shape all = extents(i, role);
+  return require(all.size() == 1, "one " + role) ? all.front() : Extent(0);
 }
 
 Type Node::declaredType(const flatbuffers::Vector<int32_t> *indices, size_t i, StringRef role) {

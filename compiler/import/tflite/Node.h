@@ -54,11 +54,16 @@ public:
   Value imaginaryInput(size_t i);
   /// For an input and an output that the operator has.
   const schema::Tensor &inputTensor(size_t i) const { return graph.tensor(table.inputs()->Get(i)); }
-  const schema::Tensor &outputTensor() const { return graph.tensor(table.outputs()->Get(0)); }
+  const schema::Tensor &outputTensor(size_t i = 0) const {
+    return graph.tensor(table.outputs()->Get(i));
+  }
   /// The elements of an integer input that does not depend on the model's inputs.
   SmallVector<int64_t> integers(size_t i, StringRef role);
   /// Such an input that has one element. Gives 0 after an error.
   int64_t integer(size_t i, StringRef role);
+  /// As those, for sizes, which may be open or depend on data.
+  Shape extents(size_t i, StringRef role, int64_t least = 0);
+  Extent extent(size_t i, StringRef role);
 
   size_t outputCount() const { return list(table.outputs()).size(); }
   /// The declared element type of an output or an intermediate.

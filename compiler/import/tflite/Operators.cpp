@@ -36,7 +36,8 @@ const std::map<StringRef, const Entry *> &entries() {
          {elementwiseOperators(), layerOperators(), movementOperators(), recurrentOperators(),
           variableOperators(), axisOperators(), mathOperators(), controlOperators(),
           indexingOperators(), shapeOperators(), signalOperators(), convolutionOperators(),
-          detectionOperators(), segmentOperators(), sliceOperators(), stableHloOperators()})
+          detectionOperators(), segmentOperators(), sliceOperators(), stableHloOperators(),
+          randomOperators(), selectionOperators()})
       for (const Entry &entry : group)
         all[entry.customName ? entry.customName : schema::EnumNameBuiltin(entry.code)] = &entry;
     return all;
@@ -64,11 +65,8 @@ StringRef reasonAgainst(StringRef name) {
   auto isAmong = [&](std::initializer_list<StringRef> names) {
     return llvm::is_contained(names, name);
   };
-  if (isAmong({"UNIQUE", "WHERE"}))
-    return "The size of its result depends on data";
-  if (isAmong({"MULTINOMIAL", "RANDOM_STANDARD_NORMAL", "RANDOM_UNIFORM",
-               "STABLEHLO_RNG_BIT_GENERATOR"}))
-    return "It draws random numbers";
+  if (name == "STABLEHLO_RNG_BIT_GENERATOR")
+    return "It gives the bits of one particular generator";
   if (name.starts_with("HASHTABLE") || isAmong({"LSH_PROJECTION", "SKIP_GRAM"}))
     return "It works with strings or hashes";
   if (name == "NumericVerify")

@@ -25,7 +25,7 @@ private:
 
 /// An empty tensor stands for an omitted one.
 Value optional(Node &node, size_t i) {
-  return node.input(i) && product(shapeOf(node.input(i))) > 0 ? signedWeights(node, i) : Value();
+  return node.input(i) && product(shapeOf(node.input(i))) != 0 ? signedWeights(node, i) : Value();
 }
 
 /// A layer's input, and the auxiliary one with the index of its first weights.
@@ -109,8 +109,8 @@ Values basicFloatLstm(Node &node) {
   if (!node.require(rankOf(x) == 2 && rankOf(h) == 2, "an input and states of rank 2"))
     return Values(2);
   int64_t width = shapeOf(x)[1], cells = shapeOf(h)[1];
-  node.require(shapeOf(matrix) == ArrayRef{4 * cells, width + cells} &&
-                   shapeOf(node.input(3)) == ArrayRef{4 * cells},
+  node.require(shapeOf(matrix) == Shape{4 * cells, width + cells} &&
+                   shapeOf(node.input(3)) == Shape{4 * cells},
                "weights and a bias for four gates");
   Values weights, recurrent, biases;
   for (int64_t gate : {0, 2, 1, 3}) {

@@ -1,6 +1,8 @@
 // Operators that combine the rows of a tensor in groups.
+#include "compiler/import/common/Blocks.h"
 #include "compiler/import/common/Reducers.h"
 #include "compiler/import/tflite/Operators.h"
+#include "compiler/passes/decompose/Decompose.h"
 
 #include <cfloat>
 
@@ -17,7 +19,7 @@ double identityOf(Reduction kind, Value data) {
 }
 
 /// `ids` has the first axes of `data`, and numbers the segments.
-Value bySegment(Node &node, Reduction kind, Value data, Value ids, int64_t count) {
+Value bySegment(Node &node, Reduction kind, Value data, Value ids, Extent count) {
   if (node.failed() || !node.require(rankOf(ids) <= rankOf(data), "a row of data for each id"))
     return {};
   Value base = node.broadcast(node.like(data, identityOf(kind, data)),
@@ -28,7 +30,7 @@ Value bySegment(Node &node, Reduction kind, Value data, Value ids, int64_t count
 /// Rows with a negative id go to a spare segment. An id that is too great fails the run.
 template <Reduction kind>
 void importUnsortedSegment(Node &node) {
-  int64_t count = node.integer(2, "number of segments");
+  Extent count = node.extent(2, "number of segments");
   Value ids = node.plainInput(1);
   ids = node.maximum(ids, node.like(ids, -1));
   ids = node.add(ids, node.like(ids, 1));
@@ -37,6 +39,16 @@ void importUnsortedSegment(Node &node) {
 
 /// The last id decides the result's shape.
 void importSegmentSum(Node &node) {
+  if (Value ids = node.plainInput(1); !evaluateOperators(ids)) {
+    if (!node.require(rankOf(ids) == 1, "a vector of segment ids"))
+      return;
+    Value padded = padOrCrop(node, ids, 0, 1, 0, node.like(ids, -1));
+    Value isSorted =
+        node.compare(Comparison::LessEqual, node.slice(padded, 0, 0, shapeOf(ids)[0]), ids);
+    Value last = node.slice(node.move<RequireOp>(padded, isSorted), 0, shapeOf(ids)[0], 1);
+    return node.define(bySegment(node, Reduction::Sum, node.plainInput(0), ids,
+                                 node.extentOf(node.add(last, node.like(last, 1)))));
+  }
   SmallVector<int64_t> ids = node.integers(1, "segment ids");
   if (node.require(llvm::is_sorted(ids), "segment ids in rising order"))
     node.define(bySegment(node, Reduction::Sum, node.plainInput(0), node.plainInput(1),
@@ -52,7 +64,7 @@ void importSparseLookup(Node &node) {
   if (!node.require(combiner >= schema::Combiner::MIN && combiner <= schema::Combiner::MAX,
                     "a known combiner") ||
       !node.require(rankOf(ids) == 1 && rankOf(table) >= 2 && dense.size() >= 2 &&
-                        shapeOf(positions) == ArrayRef{shapeOf(ids)[0], std::ssize(dense)},
+                        node.agree(shapeOf(positions), {shapeOf(ids)[0], std::ssize(dense)}),
                     "a position of two axes or more for each id"))
     return;
   dense.pop_back();

@@ -1,10 +1,8 @@
-// Operators that rearrange or resize by amounts known at compile time.
+// Operators that rearrange or resize.
 #include "compiler/import/common/Blocks.h"
 #include "compiler/import/common/Terms.h"
 #include "compiler/import/tflite/Operators.h"
 #include "compiler/passes/decompose/Decompose.h"
-
-#include "mlir/Dialect/Traits.h"
 
 namespace ingot::tflite {
 namespace {
@@ -17,13 +15,16 @@ void importExpandDims(Node &node) {
 
 void importSqueeze(Node &node) {
   Shape axes = toShape(node.options<schema::SqueezeOptions>().axes()), shape;
-  for (int64_t &axis : axes)
+  for (Extent &axis : axes)
     axis = node.axis(axis, rankOf(node.input(0)));
   for (auto [axis, extent] : llvm::enumerate(shapeOf(node.input(0)))) {
+    node.require(!axes.empty() || !extent.isOpen() || surely(extent > 1),
+                 "axes to be named, since its result's rank changes when " + extent.text() +
+                     " is 1");
     if (axes.empty() ? extent != 1 : !llvm::is_contained(axes, static_cast<int64_t>(axis)))
       shape.push_back(extent);
     else
-      node.require(extent == 1, "an extent of 1 along axis " + Twine(axis));
+      node.require(node.agree(extent, 1), "an extent of 1 along axis " + Twine(axis));
   }
   node.define(node.reshape(node.input(0), shape));
 }
@@ -33,23 +34,15 @@ void importReverse(Node &node) {
 }
 
 void importBroadcastTo(Node &node) {
-  ArrayRef<int64_t> from = shapeOf(node.input(0));
-  Shape to(node.integers(1, "shape")), multiples;
-  Shape aligned = joined(Shape(std::max(to.size(), from.size()) - from.size(), 1), from);
-  auto fits = [](int64_t extent, int64_t wanted) { return extent == 1 || extent == wanted; };
-  if (!node.require(llvm::all_of_zip(aligned, to, fits),
-                    "a shape that " + describe(from) + " broadcasts to, not " + describe(to)))
-    return;
-  for (auto [extent, wanted] : llvm::zip_equal(aligned, to))
-    multiples.push_back(extent == 1 ? wanted : 1);
-  node.define(node.move<TileOp>(node.reshape(node.input(0), aligned), multiples));
+  node.define(node.broadcast(node.input(0), node.extents(1, "shape")));
 }
 
 void importBroadcastArgs(Node &node) {
-  Shape first(node.integers(0, "first shape")), second(node.integers(1, "second shape")), shape;
-  node.require(OpTrait::util::getBroadcastedShape(first, second, shape),
+  Shape first = node.extents(0, "first shape"), second = node.extents(1, "second shape");
+  std::optional<Shape> shape = broadcastShape(first, second, node.graph.program.builder.getLoc());
+  node.require(shape.has_value(),
                "shapes that broadcast, not " + describe(first) + " and " + describe(second));
-  node.define(node.constant(shape, node.outputType()));
+  node.define(node.constant(shape.value_or(Shape()), node.outputType()));
 }
 
 void importRank(Node &node) {
@@ -91,6 +84,18 @@ Value shiftedRange(Node &node) {
   return node.add(start, node.iota(count, elementOf(start), 0, stride.offset));
 }
 
+/// A range whose length is open, or depends on data. Floats are not added up, but multiplied.
+Value openRange(Node &node) {
+  Value start = node.scalarInput(0), limit = node.scalarInput(1), step = node.scalarInput(2);
+  Value count = isFloat(start)
+                    ? node.unary(UnaryKind::Ceil, node.div(node.sub(limit, start), step))
+                    : node.sub(node.like(start, 0),
+                               node.binary(BinaryKind::FloorDiv, node.sub(start, limit), step));
+  Type i64 = node.attributes().getI64Type();
+  Value places = node.iota(node.extentOf(node.cast(count, i64)), i64);
+  return node.add(start, node.mul(node.cast(places, storageOf(node.input(0))), step));
+}
+
 void importRange(Node &node) {
   if (Value shifted = shiftedRange(node))
     return node.define(shifted);
@@ -98,10 +103,11 @@ void importRange(Node &node) {
   SmallVector<ElementsAttr> operands;
   for (Value input : {node.input(0), node.input(1), node.input(2)})
     if (!node.require(storageOf(input) == type && product(shapeOf(input)) == 1,
-                      "three numbers of one type") ||
-        !node.require(operands.emplace_back(evaluateOperators(input)) != nullptr,
-                      "to know its start, limit and step at compile time"))
+                      "three numbers of one type"))
       return;
+  for (Value input : {node.input(0), node.input(1), node.input(2)})
+    if (!operands.emplace_back(evaluateOperators(input)))
+      return node.define(openRange(node));
   if (type.isF32())
     return defineRange<float>(node, operands);
   return type.isInteger(64) ? defineRange<int64_t>(node, operands)
@@ -116,7 +122,7 @@ void importDepth(Node &node) {
 /// Padding has the result's zero point.
 template <auto rearrange>
 void importBatch(Node &node) {
-  Shape sizes(node.integers(1, "block shape")), borders(node.integers(2, "borders"));
+  Shape sizes(node.integers(1, "block shape")), borders = node.extents(2, "borders");
   node.define(rearrange(node, node.reinterpret(node.input(0), node.outputType()), sizes, borders));
 }
 
@@ -124,7 +130,7 @@ template <typename Options, Interpolation interpolation>
 void importResize(Node &node) {
   const auto &options = node.options<Options>();
   node.emit<ResizeOp>(node.reinterpret(node.input(0), node.outputType()), interpolation,
-                      node.integers(1, "size"), options.align_corners(), options.half_pixel());
+                      node.extents(1, "size", 1), options.align_corners(), options.half_pixel());
 }
 
 /// A sparse constant is made dense when it is read.

@@ -51,7 +51,7 @@ void importSpectrogram(Node &node) {
                     }));
   if (node.failed())
     return;
-  ArrayRef<int64_t> outer = shapeOf(frames).drop_back();
+  ShapeRef outer = shapeOf(frames).drop_back();
   auto length = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(window)));
   Values parts = spectrumOf(node, node.reshape(frames, joined(outer, {1, window})), {1, length});
   Value magnitude = node.binary(BinaryKind::Hypot, parts[0], parts[1]);
@@ -101,7 +101,7 @@ void importHadamard(Node &node) {
   // LiteRT does not apply these signs.
   node.customOption("random_binary_vector");
   Value x = node.input(0);
-  ArrayRef<int64_t> shape = shapeOf(x);
+  ShapeRef shape = shapeOf(x);
   if (!node.require(size > 0 && llvm::isPowerOf2_64(size) && !shape.empty() &&
                         shape.back() % size == 0,
                     "rows that divide into runs of a power of two"))

@@ -1,4 +1,4 @@
-// Slices, whose sizes are known at compile time though their places may not be.
+// Slices, whose places and sizes may depend on data.
 #include "compiler/import/common/StridedSlice.h"
 #include "compiler/import/common/Terms.h"
 #include "compiler/import/tflite/Operators.h"
@@ -7,8 +7,8 @@ namespace ingot::tflite {
 namespace {
 
 /// As Python reads an index. With a `stride`, it is a bound of a range, and clamped.
-Value fromFront(Node &node, Value index, int64_t extent, int64_t stride = 0) {
-  auto number = [&](int64_t value) { return node.like(index, static_cast<double>(value)); };
+Value fromFront(Node &node, Value index, Extent extent, int64_t stride = 0) {
+  auto number = [&, type = elementOf(index)](Extent value) { return node.constant(value, type); };
   Value isNegative = node.compare(Comparison::Less, index, number(0));
   index = node.select(isNegative, node.add(index, number(extent)), index);
   if (stride == 0)
@@ -20,7 +20,7 @@ Value fromFront(Node &node, Value index, int64_t extent, int64_t stride = 0) {
 
 /// The `count` indices of `[begin : begin + span : stride]`. Where clamping would leave fewer, they
 /// lie outside the axis, so the run fails.
-Value rangeAt(Node &node, Value begin, int64_t extent, int64_t span, int64_t stride, int64_t count,
+Value rangeAt(Node &node, Value begin, Extent extent, int64_t span, int64_t stride, int64_t count,
               bool offset) {
   auto number = [&](int64_t value) { return node.like(begin, static_cast<double>(value)); };
   Value first = fromFront(node, begin, extent, stride);
@@ -28,6 +28,21 @@ Value rangeAt(Node &node, Value begin, int64_t extent, int64_t span, int64_t str
   Value indices = node.add(first, node.iota(count, elementOf(begin), 0, stride));
   Value isInside = node.compare(stride > 0 ? Comparison::Less : Comparison::Greater, indices, end);
   return node.select(isInside, indices, number(-1));
+}
+
+/// The indices of `[begin : end : stride]`, however many they are. Null bounds are left out.
+Value rangeBetween(Node &node, Value begin, Value end, Extent extent, int64_t stride, bool offset) {
+  Type type = elementOf(begin ? begin : end);
+  Extent low = stride > 0 ? 0 : -1, high = extent + low;
+  Value first =
+      begin ? fromFront(node, begin, extent, stride) : node.constant(stride > 0 ? low : high, type);
+  Value last = end ? fromFront(node, offset ? node.add(first, end) : end, extent, stride)
+                   : node.constant(stride > 0 ? high : low, type);
+  Value zero = node.like(first, 0);
+  Value count = node.sub(
+      zero, node.binary(BinaryKind::FloorDiv, node.sub(first, last), node.constant(stride, type)));
+  return node.add(first,
+                  node.iota(node.extentOf(node.maximum(count, zero), 0, extent), type, 0, stride));
 }
 
 /// An entry that begins at run time is gathered first, and the slice then takes all of that axis.
@@ -54,32 +69,33 @@ void importStridedSlice(Node &node) {
     bool picks = has(slice.masks.shrinkAxis), isOpen = has(slice.masks.end) && !picks;
     Affine first = has(indexed & ~slice.masks.begin) ? begins[i] : Affine();
     Affine last = has(indexed) && !picks && !isOpen ? ends[i] : Affine();
-    slice.begin.push_back(first.offset);
-    slice.end.push_back(last.offset);
-    if (!first.tensor && !last.tensor)
+    std::optional<Extent> from = first.tensor ? node.knownExtent(begin, i) : Extent(first.offset);
+    std::optional<Extent> to = last.tensor ? node.knownExtent(end, i) : Extent(last.offset);
+    slice.begin.push_back(from.value_or(0));
+    slice.end.push_back(to.value_or(0));
+    if (from && to)
       continue;
     std::optional<int64_t> span = picks ? 1 : distance(slice.offset ? Affine() : first, last);
-    if (!span || isOpen)
-      return node.fail("has a size that depends on data: end " + Twine(i) +
-                       " is not its begin plus a constant");
     uint32_t earlier = (1U << i) - 1;
     int64_t axis = slice.masks.ellipsis & earlier
                        ? rankOf(input) - std::popcount(indexed & ~earlier)
                        : std::popcount(indexed & earlier);
     if (!node.require(axis >= 0 && axis < rankOf(input), "no more indices than axes"))
       return;
-    int64_t stride = picks ? 1 : slice.strides[i], extent = shapeOf(input)[axis];
-    int64_t count = std::max<int64_t>(ceilDiv(*span, stride), 0);
-    Value place = node.slice(node.reshape(begin, entries), 0, i, 1);
-    if (node.failed())
-      return;
-    input = node.take(input, axis,
-                      picks ? fromFront(node, place, extent)
-                            : rangeAt(node, place, extent, *span, stride, count, slice.offset));
+    int64_t stride = picks ? 1 : slice.strides[i].stored();
+    Extent extent = shapeOf(input)[axis];
+    auto entry = [&](Value list) { return node.slice(node.reshape(list, entries), 0, i, 1); };
+    Value indices = picks ? fromFront(node, entry(begin), extent)
+                    : span && !isOpen
+                        ? rangeAt(node, entry(begin), extent, *span, stride,
+                                  std::max<int64_t>(ceilDiv(*span, stride), 0), slice.offset)
+                        : rangeBetween(node, has(slice.masks.begin) ? Value() : entry(begin),
+                                       isOpen ? Value() : entry(end), extent, stride, slice.offset);
+    input = node.take(input, axis, indices);
     if (node.failed())
       return;
     slice.begin.back() = 0;
-    slice.end.back() = count;
+    slice.end.back() = shapeOf(input)[axis];
     slice.strides[i] = 1;
   }
   node.define(stridedSlice(node, input, slice));
@@ -89,19 +105,21 @@ void importSlice(Node &node) {
   Value input = node.input(0), begin = node.plainInput(1), sizes = node.plainInput(2);
   Shape vector{rankOf(input)}, firsts, shape;
   if (node.failed() ||
-      !node.require(shapeOf(begin) == ArrayRef(vector) && shapeOf(sizes) == ArrayRef(vector),
+      !node.require(shapeOf(begin) == vector && shapeOf(sizes) == vector,
                     "a begin and a size for each axis") ||
       !node.outputType())
     return;
-  for (auto [extent, first, size] :
-       llvm::zip_equal(shapeOf(input), termsOf(begin), termsOf(sizes))) {
-    if (size.tensor || (size.offset == -1 && first.tensor)) {
+  for (auto [i, extent, start, length] :
+       llvm::enumerate(shapeOf(input), termsOf(begin), termsOf(sizes))) {
+    std::optional<Extent> first = start.tensor ? node.knownExtent(begin, i) : Extent(start.offset);
+    std::optional<Extent> size = length.tensor ? node.knownExtent(sizes, i) : Extent(length.offset);
+    if (!size || (*size == -1 && !first)) {
       node.graph.openSlices[node.table.outputs()->Get(0)] = {input, begin, sizes};
       return;
     }
-    shape.push_back(size.offset == -1 ? extent - first.offset : size.offset);
-    if (!first.tensor)
-      firsts.push_back(first.offset);
+    shape.push_back(*size == -1 ? extent - *first : *size);
+    if (first)
+      firsts.push_back(*first);
   }
   node.define(firsts.size() == shape.size()
                   ? node.move<SliceOp>(input, firsts, shape, Shape(shape.size(), 1))
@@ -114,7 +132,7 @@ bool isRange(const OpenSlice &slice, const Affine &first, const Affine &size) {
   auto isWhole = [&](int64_t i) {
     return begin[i] == Affine::constant(0) &&
            (sizes[i] == Affine::constant(-1) ||
-            sizes[i] == Affine::constant(shapeOf(slice.input)[i]));
+            (!sizes[i].tensor && shapeOf(slice.input)[i] == sizes[i].offset));
   };
   return begin[0] == first && sizes[0] == size &&
          llvm::all_of(llvm::seq<int64_t>(1, rankOf(slice.input)), isWhole);
@@ -130,6 +148,21 @@ ArrayRef<Entry> sliceOperators() {
       {STRIDED_SLICE, importStridedSlice, 4, Any | Complex},
   };
   return table;
+}
+
+Value OpenSlice::build(ImplicitLocOpBuilder &place) const {
+  OperatorBuilder b(place);
+  Value rest = b.sub(b.constant(shapeOf(input), elementOf(begin)), begin);
+  Value counts = b.select(b.compare(Comparison::Equal, sizes, b.like(sizes, -1)),
+                          b.cast(rest, elementOf(sizes)), sizes);
+  Shape shape;
+  for (auto [i, extent] : llvm::enumerate(shapeOf(input))) {
+    std::optional<Extent> first = b.knownExtent(begin, i), size = b.knownExtent(sizes, i);
+    shape.push_back(size && *size != -1 ? *size
+                    : size && first     ? extent - *first
+                                        : b.extentOf(counts, i, extent));
+  }
+  return b.move<DynamicSliceOp>(input, begin, shape);
 }
 
 bool importSplice(Node &node) {

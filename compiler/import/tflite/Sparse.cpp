@@ -28,11 +28,11 @@ struct Axis {
   int64_t extent, stride;
 };
 
-std::optional<SmallVector<Axis>> axesOf(const schema::Sparsity &sparsity, ArrayRef<int64_t> shape) {
+std::optional<SmallVector<Axis>> axesOf(const schema::Sparsity &sparsity, ShapeRef shape) {
   Shape order = toShape(sparsity.order()), blocked = toShape(sparsity.blocked());
   int64_t rank = std::ssize(shape), count = rank + std::ssize(blocked);
   if (list(sparsity.levels()).size() != count ||
-      !std::ranges::is_permutation(order, llvm::to_vector(llvm::seq(count))))
+      !std::ranges::is_permutation(order, Shape(llvm::to_vector(llvm::seq(count)))))
     return std::nullopt;
   SmallVector<Axis> axes;
   for (int64_t i : llvm::seq(rank))
@@ -65,7 +65,7 @@ std::optional<Shape> descend(const Shape &parents, const schema::Level &level, A
   for (auto [node, parent] : llvm::enumerate(parents)) {
     if (segments[node + 1] - segments[node] > axis.extent)
       return std::nullopt;
-    for (int64_t i : llvm::seq(segments[node], segments[node + 1])) {
+    for (int64_t i : llvm::seq<int64_t>(segments[node], segments[node + 1])) {
       if (indices[i] < 0 || indices[i] >= axis.extent)
         return std::nullopt;
       children.push_back(parent + indices[i] * axis.stride);
@@ -76,7 +76,7 @@ std::optional<Shape> descend(const Shape &parents, const schema::Level &level, A
 
 } // namespace
 
-std::optional<std::vector<char>> densify(const schema::Sparsity &sparsity, ArrayRef<int64_t> shape,
+std::optional<std::vector<char>> densify(const schema::Sparsity &sparsity, ShapeRef shape,
                                          int64_t width, ArrayRef<char> data) {
   // The other axes could have any number of nodes.
   if (product(shape) == 0)

@@ -194,17 +194,17 @@ public:
   /// An element that lies outside the input goes to a spare row.
   Value scatter(Value updates, std::optional<Reduction> kind) {
     updates = node.transpose(updates, order);
-    if (node.failed() || !node.require(shapeOf(updates).take_front(batch.size()) == ArrayRef(batch),
+    if (node.failed() || !node.require(shapeOf(updates).take_front(batch.size()) == batch,
                                        "a window of updates for each index vector"))
       return {};
-    ArrayRef<int64_t> sizes = shapeOf(updates).drop_front(batch.size());
+    ShapeRef sizes = shapeOf(updates).drop_front(batch.size());
     Shape window, strides;
     for (int64_t axis : llvm::seq(std::ssize(extents)))
-      window.push_back(llvm::is_contained(collapsed, axis) ? 1 : sizes.consume_front());
+      window.push_back(llvm::is_contained(collapsed, axis) ? Extent(1) : sizes.consume_front());
     Value places = positions(window, /*clamped=*/false);
     if (node.failed())
       return {};
-    ArrayRef<int64_t> outer = extents.take_front(shapeOf(places).back());
+    ShapeRef outer = extents.take_front(shapeOf(places).back());
     int64_t rows = product(outer), width = product(extents.drop_front(outer.size()));
     int64_t count = product(shapeOf(places).drop_back());
     for (size_t axis : llvm::seq(outer.size()))
@@ -232,13 +232,13 @@ private:
     while (depth > 1 && window[depth - 1] == extents[depth - 1] &&
            !llvm::is_contained(indexed, depth - 1))
       --depth;
-    ArrayRef<int64_t> sizes = ArrayRef(window).take_front(depth);
+    ShapeRef sizes = ShapeRef(window).take_front(depth);
     Type i64 = node.attributes().getI64Type();
     if (node.failed())
       return {};
     Values columns;
     for (int64_t axis : llvm::seq(depth)) {
-      const int64_t *entry = llvm::find(indexed, axis);
+      const Extent *entry = llvm::find(indexed, axis);
       Value start = entry == indexed.end() ? node.zeros({product(batch), 1}, i64)
                                            : node.slice(starts, 1, entry - indexed.begin(), 1);
       if (clamped) {
@@ -256,7 +256,7 @@ private:
   }
 
   Node &node;
-  ArrayRef<int64_t> extents;
+  ShapeRef extents;
   /// `[windows, indexed axes]`.
   Value starts;
   Shape indexed, collapsed, batch;

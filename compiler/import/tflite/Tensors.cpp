@@ -109,7 +109,7 @@ static Type quantize(const schema::Tensor &tensor, Type storage, Location loc) {
   SmallVector<double> scales(stored.scale()->begin(), stored.scale()->end());
   Shape zeros = toShape(stored.zero_point());
   if (zeros.size() <= 1)
-    zeros.resize(scales.size(), zeros.empty() ? 0 : zeros.front());
+    zeros.resize(scales.size(), zeros.empty() ? Extent(0) : zeros.front());
   // No operator reads the scales of a bias that has several, and converters get them wrong.
   if (storage.isInteger(32) && (scales.size() > 1 || !isValidScale(scales.front())))
     return storage;
@@ -143,11 +143,11 @@ Type elementType(const schema::Tensor &tensor, Location loc) {
   return quantize(tensor, plain, loc);
 }
 
-RankedTensorType tensorType(const schema::Tensor &tensor, ArrayRef<int64_t> shape, Location loc) {
+RankedTensorType tensorType(const schema::Tensor &tensor, ShapeRef shape, Location loc) {
   if (failed(verifyLimits(shape, [&] { return refuse(tensor, loc); })))
     return {};
   Type element = elementType(tensor, loc);
-  return element ? RankedTensorType::get(shape, element) : RankedTensorType();
+  return element ? tensorType(shape, element) : RankedTensorType();
 }
 
 /// A byte holds several numbers, the first in its lowest bits.
@@ -184,7 +184,7 @@ Value makeConstant(const schema::Tensor &tensor, ArrayRef<char> data, ImplicitLo
     data = widened = pickFloats(data, imaginary ? 4 : 0, 4, 8);
   std::optional<std::vector<char>> dense;
   if (tensor.sparsity()) {
-    dense = densify(*tensor.sparsity(), type.getShape(), byteWidth(storage), data);
+    dense = densify(*tensor.sparsity(), shapeOf(type), byteWidth(storage), data);
     if (!dense) {
       refuse(tensor, builder.getLoc()) << "has a sparse layout that does not fit its shape or data";
       return {};

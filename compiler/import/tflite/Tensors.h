@@ -32,12 +32,12 @@ inline const schema::Blockwise *blocksOf(const schema::Tensor &tensor) {
 }
 
 /// The row-major bytes of a sparse tensor whose elements have `width` bytes, unless it is damaged.
-std::optional<std::vector<char>> densify(const schema::Sparsity &sparsity, ArrayRef<int64_t> shape,
+std::optional<std::vector<char>> densify(const schema::Sparsity &sparsity, ShapeRef shape,
                                          int64_t width, ArrayRef<char> data);
 
 /// Each is null after a diagnostic at `loc`.
 Type elementType(const schema::Tensor &tensor, Location loc);
-RankedTensorType tensorType(const schema::Tensor &tensor, ArrayRef<int64_t> shape, Location loc);
+RankedTensorType tensorType(const schema::Tensor &tensor, ShapeRef shape, Location loc);
 /// Of a complex constant, it takes the real or the `imaginary` parts.
 Value makeConstant(const schema::Tensor &tensor, ArrayRef<char> data, ImplicitLocOpBuilder &builder,
                    bool imaginary = false);

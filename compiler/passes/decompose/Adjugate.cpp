@@ -32,7 +32,7 @@ public:
   }
 
   Value run(Value matrices) {
-    ArrayRef<int64_t> shape = shapeOf(matrices);
+    ShapeRef shape = shapeOf(matrices);
     Value identity = b.map({row, column}, f32, oneIfEqual);
     Values start{matrices, b.broadcast(identity, shape), b.broadcast(b.scalar(f32, 0), shape),
                  b.broadcast(b.scalar(f32, 1), {shape[0], 1, 1})};
@@ -112,7 +112,7 @@ private:
 } // namespace
 
 Value adjugate(Decomposer &b, Value matrices) {
-  ArrayRef<int64_t> shape = shapeOf(matrices);
+  ShapeRef shape = shapeOf(matrices);
   int64_t n = shape.back();
   Value stack = b.reshape(b.as(matrices, b.getF32Type()), {product(shape.drop_back(2)), n, n});
   return b.reshape(Elimination(b, n).run(stack), shape);

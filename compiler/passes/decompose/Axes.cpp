@@ -10,7 +10,7 @@ namespace {
 
 using kernel::Combiner;
 
-Value padAxis(Decomposer &b, Value tensor, int64_t axis, int64_t before, int64_t after) {
+Value padAxis(Decomposer &b, Value tensor, int64_t axis, Extent before, Extent after) {
   Shape befores(rankOf(tensor), 0), afters = befores;
   befores[axis] = before;
   afters[axis] = after;
@@ -47,10 +47,11 @@ Value identityOf(Decomposer &b, ReduceOp op) {
   });
 }
 
-Value quantizedSum(Decomposer &b, ReduceOp op, Value source, int64_t count) {
+Value quantizedSum(Decomposer &b, ReduceOp op, Value source, Extent count) {
   Value input = op.getInput();
   Output output(op);
-  int64_t bound = count << storageOf(op).getIntOrFloatBitWidth();
+  int64_t bound = std::min<int64_t>(count.greatest(), INT32_MAX)
+                  << storageOf(op).getIntOrFloatBitWidth();
   Type accumulator = b.getIntegerType(bound > INT32_MAX ? 64 : 32);
   auto finish = [&](ArrayRef<Expr> x) {
     Expr sum = x[0] - count * zeroOf(input);
@@ -83,8 +84,8 @@ Value quantizedProduct(Decomposer &b, ReduceOp op, Value source, int64_t count) 
 
 Value decomposeReduce(Decomposer &b, ReduceOp op) {
   Value source = b.withAxesLast(b.stored(op.getInput()), op.getAxes());
-  int64_t depthRank = std::ssize(op.getAxes()),
-          count = product(shapeOf(source).take_back(depthRank));
+  int64_t depthRank = std::ssize(op.getAxes());
+  Extent count = product(shapeOf(source).take_back(depthRank));
   if (count == 0)
     return b.broadcast(identityOf(b, op), shapeOf(op));
   if (isQuantized(op) && op.getKind() == Reduction::Sum)
@@ -92,20 +93,45 @@ Value decomposeReduce(Decomposer &b, ReduceOp op) {
   if (isQuantized(op) && op.getKind() == Reduction::Product)
     return quantizedProduct(b, op, source, count);
   Combiner combiner = kernel::symbolizeCombiner(stringifyEnum(op.getKind())).value();
-  return b.reduce(combiner, source, depthRank, storageOf(op));
+  // All of no truths hold, and the least of no bytes is 255.
+  return b.reduce(combiner, source, depthRank, storageOf(op), {},
+                  [&](auto x) { return isBool(op) && count.isOpen() ? clamp(x[0], 0, 1) : x[0]; });
+}
+
+/// One entry of the axis at a time.
+Value sumInTurn(Decomposer &b, Value tensor, int64_t axis, bool exclusive, bool reverse) {
+  Type type = computeType(elementOf(tensor));
+  Extent extent = shapeOf(tensor)[axis];
+  auto turned = [&](Value x) { return reverse ? b.slice(x, 0, extent - 1, extent, -1) : x; };
+  Shape order = llvm::to_vector(llvm::seq(rankOf(tensor)));
+  std::swap(order[0], order[axis]);
+  Value entries = turned(b.transpose(tensor, order));
+  Value zeros = b.broadcast(b.scalar(type, 0), shapeOf(entries).drop_front());
+  Values results = b.scan(extent, zeros, entries, [&](ValueRange now) {
+    return b.mapMany(now, {type, type}, [&](ArrayRef<Expr> x) {
+      Expr sum = x[0] + x[1];
+      return Exprs{sum, exclusive ? x[0] : sum};
+    });
+  });
+  return b.transpose(turned(results[1]), order);
 }
 
 /// Blocks of a few elements are summed one element at a time, all blocks at once. Each starts from
-/// the sum of the blocks before it, which is the same problem on their totals.
-Value runningSums(Decomposer &b, Value tensor, int64_t axis, bool exclusive, bool reverse) {
+/// the sum of the blocks before it, which is the same problem on their totals. An open extent is
+/// cut into blocks at most `levels` times.
+Value runningSums(Decomposer &b, Value tensor, int64_t axis, bool exclusive, bool reverse,
+                  int levels = 2) {
   constexpr int64_t longestBlock = 12;
   Shape shape(shapeOf(tensor));
   Type type = computeType(elementOf(tensor));
-  int64_t extent = shape[axis], size = std::min<int64_t>(extent, 8);
+  Extent extent = shape[axis];
+  if (extent.isOpen() && (levels == 0 || extent.typical() <= 32))
+    return sumInTurn(b, tensor, axis, exclusive, reverse);
+  int64_t size = std::min<int64_t>(extent.greatest(), 8);
   // A size that divides the extent saves padding the input and cropping the result.
   for (int64_t other : llvm::seq_inclusive<int64_t>(4, longestBlock))
     size = extent % other == 0 && (other <= 8 || extent % size != 0) ? other : size;
-  int64_t count = ceilDiv(extent, size);
+  Extent count = ceilDiv(extent, size);
   Shape split = shape;
   split[axis] = count;
   split.insert(split.begin() + axis + 1, size);
@@ -117,9 +143,10 @@ Value runningSums(Decomposer &b, Value tensor, int64_t axis, bool exclusive, boo
   Values operands = llvm::map_to_vector(llvm::seq(size),
                                         [&](int64_t i) { return b.slice(blocks, axis + 1, i, 1); });
   Value before = b.scalar(type, 0);
-  if (count > 1) {
+  if (maybe(count > 1)) {
     Value totals = b.reduce(Combiner::Sum, b.withAxesLast(blocks, axis + 1), 1, type);
-    before = b.reshape(runningSums(b, totals, axis, true, reverse), shapeOf(operands.front()));
+    before = b.reshape(runningSums(b, totals, axis, true, reverse, levels - 1),
+                       shapeOf(operands.front()));
   }
   operands.push_back(before);
   Values parts = b.mapMany(operands, SmallVector<Type>(size, type), [&](ArrayRef<Expr> x) {
@@ -173,7 +200,8 @@ Value decomposeL2Normalize(Decomposer &b, L2NormalizeOp op) {
 Value decomposeLocalResponseNorm(Decomposer &b, LocalResponseNormOp op) {
   Value sums = squaresOf(b, op.getInput());
   for (int64_t axis : llvm::seq(rankOf(op)))
-    if (int64_t radius = std::min(op.getRadii()[axis], shapeOf(op)[axis] - 1); radius > 0)
+    if (int64_t radius = std::min(op.getRadii()[axis], shapeOf(op)[axis].greatest() - 1);
+        radius > 0)
       sums = sumWindows(b, sums, axis, 2 * radius + 1, 1, radius);
   return b.map({b.stored(op.getInput()), sums}, storageOf(op), [&](auto v) {
     Expr base = mulAdd(v[1], op.getAlpha().convertToFloat(), op.getBias().convertToFloat());
@@ -186,7 +214,7 @@ Value decomposeNormalize(Decomposer &b, NormalizeOp op) {
   Value x = b.stored(op.getInput());
   Type f32 = b.getF32Type();
   Shape kept(shapeOf(op));
-  int64_t count = 1;
+  Extent count = 1;
   for (int64_t axis : op.getAxes())
     count *= std::exchange(kept[axis], 1);
   if (count == 0)
@@ -211,7 +239,7 @@ Value decomposeNormalize(Decomposer &b, NormalizeOp op) {
 Value decomposeFrames(Decomposer &b, FramesOp op) {
   int64_t axis = op.getAxisAttr().getInt();
   SmallVector<AffineExpr> indices = b.axes(rankOf(op));
-  if (shapeOf(op)[axis] > 1)
+  if (maybe(shapeOf(op)[axis] > 1))
     indices[axis + 1] = indices[axis] * op.getStepAttr().getInt() + indices[axis + 1];
   indices.erase(indices.begin() + axis);
   return b.view(b.stored(op.getInput()), shapeOf(op), indices);

@@ -34,8 +34,7 @@ Values decomposeWhile(Decomposer &b, WhileOp op) {
 }
 
 Values decomposeScan(Decomposer &b, ScanOp op) {
-  return b.scan(op.getStepsAttr().getInt(),
-                storedAll(b, op.getInputs().take_front(op.getCarried())),
+  return b.scan(op.getSteps(), storedAll(b, op.getInputs().take_front(op.getCarried())),
                 storedAll(b, op.getInputs().drop_front(op.getCarried())),
                 [&](ValueRange now) { return b.decomposeRegion(op.getRegion(), now); });
 }

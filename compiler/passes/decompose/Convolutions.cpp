@@ -16,7 +16,7 @@ Images imagesOf(Decomposer &b, Op op) {
   Value input = b.stored(op.getInput());
   if (!isFloat(input) || isFloat(op.getWeights()))
     return {input, {}};
-  ArrayRef<int64_t> shape = shapeOf(input);
+  ShapeRef shape = shapeOf(input);
   Value rows = b.reshape(input, {shape.front(), product(shape.drop_front())});
   auto [values, scales, zero] = quantizeRows(b, rows, op.getInputQuantization());
   // Padding cannot take a zero point that is found at run time.
@@ -28,12 +28,13 @@ Images imagesOf(Decomposer &b, Op op) {
 /// `[batch, places..., (groups,) outputs | taps..., channels]`.
 template <typename Op>
 Value decomposeConvolution(Decomposer &b, Op op) {
-  ArrayRef<int64_t> weights = shapeOf(op.getWeights());
+  ShapeRef weights = shapeOf(op.getWeights());
   int64_t last = rankOf(op) - 1, groups = shapeOf(op.getInput()).back() / weights.back();
   Shape channels = groups == 1 ? Shape{weights[0]} : Shape{groups, weights[0] / groups};
   Shape inner = joined(channels, weights.drop_front());
   int64_t tap = last + std::ssize(channels);
-  AffineExpr channel = b.axis(last) * (groups == 1 ? 0 : weights.back()) + b.axis(tap + last - 1);
+  AffineExpr channel =
+      b.axis(last) * (groups == 1 ? 0 : int64_t(weights.back())) + b.axis(tap + last - 1);
   Images images = imagesOf(b, op);
   Value lhs = Windows(b, op, images.values, op.getDilations(), zeroOf(op.getInput()))
                   .view(inner, tap, channel);
@@ -44,7 +45,7 @@ Value decomposeConvolution(Decomposer &b, Op op) {
 
 /// `[batch, rows, columns, channels, (multiplier) | height, width]`.
 Value decomposeDepthwise(Decomposer &b, DepthwiseConv2DOp op) {
-  ArrayRef<int64_t> weights = shapeOf(op.getWeights());
+  ShapeRef weights = shapeOf(op.getWeights());
   int64_t inputs = shapeOf(op.getInput())[3], multiplier = weights[3] / inputs;
   Shape channels = multiplier == 1 ? Shape{inputs} : Shape{inputs, multiplier};
   Shape inner = joined(channels, weights.slice(1, 2));
@@ -59,13 +60,13 @@ Value decomposeDepthwise(Decomposer &b, DepthwiseConv2DOp op) {
 /// Each kind of phase is `[batch, q, q, phase, phase, outputs | tap, tap, channels]`, with the taps
 /// in reverse.
 Value decomposeTransposed(Decomposer &b, TransposeConv2DOp op) {
-  ArrayRef<int64_t> input = shapeOf(op.getInput()), weights = shapeOf(op.getWeights());
+  ShapeRef input = shapeOf(op.getInput()), weights = shapeOf(op.getWeights());
   ArrayRef<int64_t> strides = op.getStrides(), offsets = op.getOffsets();
   Shape places, before(4, 0), after(4, 0);
   for (size_t i : {0, 1}) {
     places.push_back(ceilDiv(offsets[i] + op.getSize()[i], strides[i]));
     before[1 + i] = ceilDiv(weights[1 + i], strides[i]) - 1;
-    after[1 + i] = std::max<int64_t>(places[i] - input[1 + i], 0);
+    after[1 + i] = greater(places[i] - input[1 + i], 0);
   }
   Images images = imagesOf(b, op);
   Value padded = b.pad(images.values, before, after,

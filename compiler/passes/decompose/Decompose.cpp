@@ -14,7 +14,7 @@ const Decompositions &decompositions() {
     Decompositions all;
     for (auto add : {addElementwise, addMovement, addProducts, addRecurrent, addReductions, addAxes,
                      addBinary, addConvolutions, addSoftmax, addUnary, addControl, addDetect,
-                     addFourier, addIndexing, addResize, addTopK, addBits})
+                     addFourier, addIndexing, addResize, addTopK, addBits, addExtents})
       add(all);
     return all;
   }();
@@ -24,12 +24,14 @@ const Decompositions &decompositions() {
 /// Builds `op`'s primitives at `place`, and records their results in `twins`.
 void decompose(Operation *op, const OpBuilder &place, IRMapping &twins) {
   Decomposer b(op, place, twins);
-  twins.map(op->getResults(), decompositions().apply(b, op));
+  for (auto [result, twin] : llvm::zip_equal(op->getResults(), decompositions().apply(b, op)))
+    twins.map(result, b.reshape(twin, shapeOf(result)));
+  (void)ExtentScope::verify(op->getLoc());
 }
 
 Type storedType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor ? tensor.clone(storageType(tensor.getElementType())) : type;
+  return tensor ? tensorType(shapeOf(tensor), storageType(tensor.getElementType())) : type;
 }
 
 void recordDeclaredTypes(func::FuncOp function) {
@@ -47,7 +49,8 @@ SetVector<Operation *> constantSources(Value tensor) {
   SetVector<Operation *> sources;
   for (Values pending{tensor}; !pending.empty();) {
     Operation *op = pending.back().getDefiningOp();
-    if (!isa_and_present<Operator>(op) || op->getNumRegions() > 0)
+    if (!isa_and_present<Operator>(op) || op->getNumRegions() > 0 || isa<ExtentsOp>(op) ||
+        shapeOf(pending.back()).isOpen())
       return {};
     size_t waiting = pending.size();
     for (Value operand : op->getOperands())
@@ -114,7 +117,7 @@ ElementsAttr evaluateOperators(Value tensor) {
   Value result = keeper.getOperand(0);
   // A view may repeat a few elements to any size.
   constexpr int64_t longestRepeated = 1 << 24;
-  int64_t longest = std::max(longestRepeated, 2 * product(shapeOf(prim::underlying(result))));
+  int64_t longest = greater(longestRepeated, 2 * product(shapeOf(prim::underlying(result))));
   bool isKnown = isConstant(result) && product(shapeOf(result)) <= longest;
   return isKnown ? evaluateConstant(result) : ElementsAttr();
 }

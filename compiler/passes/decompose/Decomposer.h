@@ -104,6 +104,7 @@ void addControl(Decompositions &table);
 void addConvolutions(Decompositions &table);
 void addDetect(Decompositions &table);
 void addElementwise(Decompositions &table);
+void addExtents(Decompositions &table);
 void addFourier(Decompositions &table);
 void addIndexing(Decompositions &table);
 void addMovement(Decompositions &table);

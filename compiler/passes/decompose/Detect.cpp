@@ -17,7 +17,7 @@ Picks bestOf(Decomposer &b, Value rows) {
   int64_t count = shapeOf(rows).back();
   Value best = b.reduce(kernel::Combiner::Max, rows, 1, b.getF32Type());
   Value matches =
-      b.map({rows, b.expand(best), counting(b, count)}, b.getI32Type(),
+      b.map({rows, b.expand(best), b.counting(count)}, b.getI32Type(),
             [&](ArrayRef<Expr> x) { return select(equal(x[0], x[1]), x[2], count - 1); });
   return {best, b.reduce(kernel::Combiner::Min, matches, 1, b.getI32Type())};
 }
@@ -35,7 +35,7 @@ Expr overlaps(ArrayRef<Expr> p, ArrayRef<Expr> q, float most) {
 Picks pickBest(Decomposer &b, Value rows, int64_t count, Value corners = {}, float most = 0) {
   Values results = b.scan(count, rows, {}, [&](ValueRange left) {
     Picks best = bestOf(b, left[0]);
-    Values operands{left[0], b.expand(best.places), counting(b, shapeOf(rows).back())};
+    Values operands{left[0], b.expand(best.places), b.counting(shapeOf(rows).back())};
     if (corners) {
       operands.append(components(b, b.transpose(corners, {1, 0})));
       operands.append(components(b, b.expand(b.gather(b.expand(corners, 2), operands[1]), 1)));

@@ -41,7 +41,7 @@ public:
   /// The first `bins` frequencies. `sign` is that of the exponent.
   Value transform(Value x, int64_t length, int64_t bins, int64_t sign) {
     constexpr int64_t longestUnsplit = 128, longestPrime = 512;
-    x = b.slice(x, 1, 0, std::min(length, shapeOf(x)[1]));
+    x = b.slice(x, 1, 0, lesser(length, shapeOf(x)[1]));
     auto inner = length <= longestUnsplit ? 1 : static_cast<int64_t>(std::sqrt(length));
     while (length % inner != 0)
       --inner;
@@ -56,12 +56,12 @@ public:
 
 private:
   /// `x` is `[stack..., rows, samples, parts]`, and `entry(s, n, k)` takes sample n to bin k.
-  Value multiply(Value x, ArrayRef<int64_t> stack, int64_t bins,
+  Value multiply(Value x, ShapeRef stack, int64_t bins,
                  function_ref<Complex(int64_t, int64_t, int64_t)> entry) {
-    ArrayRef<int64_t> rows = shapeOf(x).drop_back(2);
+    ShapeRef rows = shapeOf(x).drop_back(2);
     int64_t samples = shapeOf(x).end()[-2], parts = shapeOf(x).back(), depth = samples * parts;
     std::vector<float> weights(product(stack) * bins * 2 * depth);
-    for (int64_t row : llvm::seq(product(stack) * bins))
+    for (int64_t row : llvm::seq<int64_t>(product(stack) * bins))
       for (int64_t n : llvm::seq(samples)) {
         Complex z = entry(row / bins, n, row % bins);
         for (int64_t part = 0; part < parts; ++part, z *= Complex(0, 1)) {
@@ -98,7 +98,8 @@ private:
   /// `outer`, and that over n2 is one of length `inner` after a twiddle for each n2 and k1.
   Value cooleyTukey(Value x, int64_t outer, int64_t inner, int64_t bins, int64_t sign) {
     constexpr int64_t mostEntries = 1 << 18;
-    int64_t rows = shapeOf(x)[0], parts = shapeOf(x)[2], blocks = ceilDiv(shapeOf(x)[1], inner);
+    Extent rows = shapeOf(x)[0];
+    int64_t parts = shapeOf(x)[2], blocks = ceilDiv(shapeOf(x)[1], inner);
     int64_t coarse = std::min(outer, bins), fine = ceilDiv(bins, outer), length = outer * inner;
     x = b.pad(x, {0, 0, 0}, {0, blocks * inner - shapeOf(x)[1], 0}, b.getF32FloatAttr(0));
     x = b.transpose(b.reshape(x, {rows, blocks, inner, parts}), {0, 2, 1, 3});
@@ -140,7 +141,7 @@ private:
 };
 
 Value decomposeDft(Decomposer &b, DftOp op) {
-  ArrayRef<int64_t> input = shapeOf(op.getInput());
+  ShapeRef input = shapeOf(op.getInput());
   Value rows =
       b.reshape(b.stored(op.getInput()), joined(product(input.drop_back(2)), input.take_back(2)));
   return b.reshape(FourierBuilder(b).transform(rows, op.getLengthAttr().getInt(),
@@ -149,9 +150,10 @@ Value decomposeDft(Decomposer &b, DftOp op) {
 }
 
 Values decomposeRfft2D(Decomposer &b, Rfft2DOp op) {
-  ArrayRef<int64_t> input = shapeOf(op.getInput()), shape = shapeOf(op.getReal());
-  int64_t count = product(input.drop_back(2)), height = op.getLengths()[0], width = shape.back();
-  int64_t rows = std::min(height, input.end()[-2]);
+  ShapeRef input = shapeOf(op.getInput()), shape = shapeOf(op.getReal());
+  Extent count = product(input.drop_back(2));
+  int64_t height = op.getLengths()[0], width = shape.back();
+  int64_t rows = lesser(height, input.end()[-2]);
   FourierBuilder fourier(b);
   Value x = b.slice(b.stored(op.getInput()), std::ssize(input) - 2, 0, rows);
   x = fourier.transform(b.reshape(x, {count * rows, input.back(), 1}), op.getLengths()[1], width,

@@ -4,14 +4,8 @@
 
 namespace ingot {
 
-Value counting(Decomposer &b, int64_t count, int64_t after) {
-  std::vector<int32_t> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return b.constant<int32_t>(joined(count, Shape(after, 1)), b.getI32Type(), numbers);
-}
-
 Values components(Decomposer &b, Value tensor) {
-  return llvm::map_to_vector(llvm::seq(shapeOf(tensor).back()), [&](int64_t i) {
+  return llvm::map_to_vector(llvm::seq<int64_t>(shapeOf(tensor).back()), [&](int64_t i) {
     return b.reshape(b.slice(tensor, rankOf(tensor) - 1, i, 1), shapeOf(tensor).drop_back());
   });
 }
@@ -24,16 +18,16 @@ static Value takeRows(Decomposer &b, Value source, Value indices) {
 
 Value take(Decomposer &b, Value source, int64_t along, Value indices) {
   Shape shape(shapeOf(source));
-  int64_t extent = std::exchange(shape[along], shapeOf(indices).front());
-  source = b.reshape(source, {1, product(ArrayRef(shape).take_front(along)), extent,
-                              product(ArrayRef(shape).drop_front(along + 1))});
+  Extent extent = std::exchange(shape[along], shapeOf(indices).front());
+  source = b.reshape(source, {1, product(ShapeRef(shape).take_front(along)), extent,
+                              product(ShapeRef(shape).drop_front(along + 1))});
   return b.reshape(takeRows(b, source, b.expand(indices, 1)), shape);
 }
 
 namespace {
 
 /// Whether each of `positions` is from 0 to its entry of `last`.
-Expr areWithin(ArrayRef<Expr> positions, ArrayRef<int64_t> last) {
+Expr areWithin(ArrayRef<Expr> positions, ShapeRef last) {
   Expr inside;
   for (auto [position, limit] : llvm::zip_equal(positions, last)) {
     Expr fits = (position >= 0) & (position <= limit);
@@ -43,11 +37,11 @@ Expr areWithin(ArrayRef<Expr> positions, ArrayRef<int64_t> last) {
 }
 
 /// Row-major i32 positions in the first axes of `shape`, or -1 if any part is outside its axis.
-Value flatten(Decomposer &b, Value indices, ArrayRef<int64_t> shape) {
+Value flatten(Decomposer &b, Value indices, ShapeRef shape) {
   Values parts = components(b, indices);
   if (parts.size() == 1 && !elementOf(indices).isInteger(64))
     return b.as(parts.front(), b.getI32Type());
-  Shape last = llvm::map_to_vector<6>(shape.take_front(parts.size()), [](auto n) { return n - 1; });
+  Shape last = llvm::map_to_vector(shape.take_front(parts.size()), [](auto n) { return n - 1; });
   return b.map(parts, b.getI32Type(), [&](ArrayRef<Expr> x) {
     Expr flat = toI32(x[0]);
     for (size_t i = 1; i < x.size(); ++i)
@@ -57,9 +51,9 @@ Value flatten(Decomposer &b, Value indices, ArrayRef<int64_t> shape) {
 }
 
 Value decomposeGather(Decomposer &b, GatherOp op) {
-  ArrayRef<int64_t> shape = shapeOf(op.getInput()), positions = shapeOf(op.getIndices());
-  ArrayRef<int64_t> outer = shape.take_front(op.getAxis()), inner = shape.drop_front(op.getAxis());
-  int64_t batch = product(outer.take_front(op.getBatchRank()));
+  ShapeRef shape = shapeOf(op.getInput()), positions = shapeOf(op.getIndices());
+  ShapeRef outer = shape.take_front(op.getAxis()), inner = shape.drop_front(op.getAxis());
+  Extent batch = product(outer.take_front(op.getBatchRank()));
   Value source =
       b.reshape(b.stored(op.getInput()), {batch, product(outer.drop_front(op.getBatchRank())),
                                           product(inner.take_front(positions.back())),
@@ -71,8 +65,8 @@ Value decomposeGather(Decomposer &b, GatherOp op) {
 
 /// `indices` holds row-major positions in the first `depth` axes of `base`.
 Value putRows(Decomposer &b, Value base, size_t depth, Value indices, Value updates, bool add) {
-  ArrayRef<int64_t> shape = shapeOf(base);
-  int64_t count = product(shapeOf(indices)), inner = product(shape.drop_front(depth));
+  ShapeRef shape = shapeOf(base);
+  Extent count = product(shapeOf(indices)), inner = product(shape.drop_front(depth));
   if (count * inner == 0)
     return base;
   Value rows = b.reshape(base, {product(shape.take_front(depth)), inner});
@@ -105,10 +99,10 @@ Value decomposeDynamicSlice(Decomposer &b, DynamicSliceOp op) {
   Value result = b.stored(op.getInput());
   for (int64_t along : llvm::seq(rankOf(op))) {
     // Even a block that is the whole input has its place checked once.
-    if (last[along] == 0 && (along > 0 || llvm::sum_of(last) > 0))
+    if (last[along] == 0 && (along > 0 || llvm::sum_of(last) != 0))
       continue;
     Values operands = begin;
-    operands.push_back(counting(b, op.getSizes()[along]));
+    operands.push_back(b.counting(op.getSizes()[along]));
     Value indices = b.map(operands, b.getI32Type(), [&](ArrayRef<Expr> x) {
       return select(areWithin(x.drop_back(), last), toI32(x[along]) + x.back(), -1);
     });
@@ -127,7 +121,7 @@ Value decomposeUpdateSlice(Decomposer &b, UpdateSliceOp op) {
   int64_t depth = std::ssize(last);
   Values operands = components(b, b.slice(b.stored(op.getBegin()), 0, 0, depth));
   for (int64_t i : llvm::seq(depth))
-    operands.push_back(counting(b, shapeOf(op.getUpdate())[i], depth - 1 - i));
+    operands.push_back(b.counting(shapeOf(op.getUpdate())[i], depth - 1 - i));
   Value indices = b.map(operands, b.getI32Type(), [&](ArrayRef<Expr> x) {
     Expr flat = x.back().constant(int64_t{0});
     for (int64_t i : llvm::seq(depth))
@@ -139,7 +133,7 @@ Value decomposeUpdateSlice(Decomposer &b, UpdateSliceOp op) {
 
 Value decomposeOneHot(Decomposer &b, OneHotOp op) {
   Value indices = b.expand(b.stored(op.getIndices()));
-  Values operands{indices, counting(b, shapeOf(op).back()), b.stored(op.getOn()),
+  Values operands{indices, b.counting(shapeOf(op).back()), b.stored(op.getOn()),
                   b.stored(op.getOff())};
   return b.map(operands, storageOf(op), [&](ArrayRef<Expr> x) {
     return select(equal(x[0], elementOf(indices).isInteger(64) ? toI64(x[1]) : x[1]), x[2], x[3]);
@@ -148,13 +142,13 @@ Value decomposeOneHot(Decomposer &b, OneHotOp op) {
 
 /// Joins `border(tensor, axis, width, isBefore)` to both ends of each axis in turn.
 template <typename Op>
-Value addBorders(Decomposer &b, Op op, function_ref<Value(Value, int64_t, int64_t, bool)> border) {
+Value addBorders(Decomposer &b, Op op, function_ref<Value(Value, int64_t, Extent, bool)> border) {
   Value tensor = b.stored(op.getInput());
   for (int64_t along : llvm::reverse(llvm::seq(rankOf(op)))) {
     Values parts{tensor};
-    if (int64_t width = op.getBefore()[along])
+    if (Extent width = op.getBefore()[along])
       parts.insert(parts.begin(), border(tensor, along, width, true));
-    if (int64_t width = op.getAfter()[along])
+    if (Extent width = op.getAfter()[along])
       parts.push_back(border(tensor, along, width, false));
     tensor = b.concat(parts, along);
   }
@@ -170,7 +164,7 @@ Value decomposePadWith(Decomposer &b, PadWithOp op) {
     return b.pad(b.stored(op.getInput()), op.getBefore(), op.getAfter(),
                  cast<TypedAttr>(fill.getSplatValue<Attribute>()));
   }
-  return addBorders(b, op, [&](Value tensor, int64_t along, int64_t width, bool) {
+  return addBorders(b, op, [&](Value tensor, int64_t along, Extent width, bool) {
     Shape shape(shapeOf(tensor));
     shape[along] = width;
     return b.broadcast(value, shape);
@@ -179,8 +173,8 @@ Value decomposePadWith(Decomposer &b, PadWithOp op) {
 
 Value decomposeMirrorPad(Decomposer &b, MirrorPadOp op) {
   int64_t skipped = op.getRepeatEdge() ? 0 : 1;
-  return addBorders(b, op, [&](Value tensor, int64_t along, int64_t width, bool isBefore) {
-    int64_t first = isBefore ? width - 1 + skipped : shapeOf(tensor)[along] - 1 - skipped;
+  return addBorders(b, op, [&](Value tensor, int64_t along, Extent width, bool isBefore) {
+    Extent first = isBefore ? width - 1 + skipped : shapeOf(tensor)[along] - 1 - skipped;
     return b.slice(tensor, along, first, width, -1);
   });
 }

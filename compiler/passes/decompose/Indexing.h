@@ -5,9 +5,6 @@
 
 namespace ingot {
 
-/// The i32 numbers from 0 to before `count`, followed by `after` axes of extent 1.
-Value counting(Decomposer &b, int64_t count, int64_t after = 0);
-
 /// Each position along the last axis of `tensor`, without that axis.
 Values components(Decomposer &b, Value tensor);
 

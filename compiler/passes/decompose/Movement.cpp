@@ -53,7 +53,7 @@ Value requantizePart(Decomposer &b, Value part, Value result) {
 Value decomposeConcat(Decomposer &b, ConcatOp op) {
   Values parts;
   for (Value part : op.getParts())
-    if (shapeOf(part)[op.getAxis()] > 0)
+    if (shapeOf(part)[op.getAxis()])
       parts.push_back(requantizePart(b, part, op));
   if (parts.empty())
     return requantizePart(b, op.getParts().front(), op);

@@ -16,12 +16,13 @@ int64_t boundOfSums(const prim::Product &sources) {
     ElementBytes values(evaluateConstant(sources.init));
     bool wide = elementOf(sources.init).isInteger(64);
     bias = 0;
-    for (int64_t i : llvm::seq(product(shapeOf(sources.init)))) {
+    for (int64_t i : llvm::seq<int64_t>(product(shapeOf(sources.init)))) {
       int64_t value = wide ? values.at<int64_t>(i) : values.at<int32_t>(i);
       bias = std::max(bias, std::abs(std::clamp(value, -unbounded, unbounded)));
     }
   }
-  int64_t depth = product(shapeOf(sources.rhs).take_back(sources.depthRank));
+  int64_t depth = std::min(product(shapeOf(sources.rhs).take_back(sources.depthRank)).greatest(),
+                           unbounded - 1);
   return bias + depth * rangeOf(elementOf(sources.lhs)).farthest(sources.lhsZero) *
                     rangeOf(elementOf(sources.rhs)).farthest(sources.rhsZero);
 }

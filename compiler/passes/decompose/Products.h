@@ -18,7 +18,7 @@ struct Epilogue {
 };
 
 template <typename Op>
-Epilogue epilogueOf(Op op, ArrayRef<int64_t> channels, Value imageScales = {}) {
+Epilogue epilogueOf(Op op, ShapeRef channels, Value imageScales = {}) {
   return {op, Shape(channels), op.getRounding(), op.getBias(), op.getActivation(), imageScales};
 }
 

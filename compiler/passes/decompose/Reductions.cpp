@@ -26,21 +26,17 @@ Value decomposeMaxPool(Decomposer &b, MaxPool2DOp op) {
 }
 
 /// How many rows, or columns, of the input each window covers.
-std::vector<int32_t> coverage(AveragePool2DOp op, int axis) {
-  std::vector<int32_t> counts;
-  for (int64_t place : llvm::seq(shapeOf(op)[1 + axis])) {
-    int64_t begin = place * op.getStrides()[axis] - op.getPadding()[2 * axis];
-    int64_t end = std::min(begin + op.getWindow()[axis], shapeOf(op.getInput())[1 + axis]);
-    counts.push_back(static_cast<int32_t>(end - std::max<int64_t>(begin, 0)));
-  }
-  return counts;
+Value coverage(Decomposer &b, AveragePool2DOp op, int axis) {
+  return b.map(b.counting(shapeOf(op)[1 + axis], 2 - axis), b.getI32Type(), [&](auto place) {
+    Expr begin = place[0] * op.getStrides()[axis] - op.getPadding()[2 * axis];
+    return min(begin + op.getWindow()[axis], shapeOf(op.getInput())[1 + axis]) - max(begin, 0);
+  });
 }
 
 Value decomposeAveragePool(Decomposer &b, AveragePool2DOp op) {
   Values counts;
-  if (llvm::any_of(op.getPadding(), [](int64_t padding) { return padding > 0; }))
-    counts = {b.constant<int32_t>({shapeOf(op)[1], 1, 1}, b.getI32Type(), coverage(op, 0)),
-              b.constant<int32_t>({shapeOf(op)[2], 1}, b.getI32Type(), coverage(op, 1))};
+  if (llvm::any_of(op.getPadding(), [](Extent padding) { return padding != 0; }))
+    counts = {coverage(b, op, 0), coverage(b, op, 1)};
   Output output(op, op.getActivation());
   return b.reduce(Combiner::Sum, poolWindows(b, op, 0), 2, storageOf(op), counts, [&](auto x) {
     Expr sum = x[0], count = counts.empty() ? sum.constant(product(op.getWindow())) : x[1] * x[2];
@@ -58,16 +54,28 @@ Multiplier dividedBy(Multiplier m, int64_t count) {
   return {static_cast<int32_t>((int64_t{m.mantissa} << bits) / count), m.shift - bits};
 }
 
+/// `sum` times `dividedBy(m, count)`, rounded twice, for a count that is open.
+Expr timesDivided(Expr sum, Multiplier m, Extent count) {
+  Expr divisor = sum.constant(count);
+  Expr bits = min(31 - countLeadingZeros(divisor), 31 + m.shift), shift = m.shift - bits;
+  Expr wide = toI64(divisor);
+  Expr mantissa = toI32((wide.constant(int64_t{m.mantissa}) << toI64(bits)) / max(wide, 1));
+  return roundingShift(q31Mul(sum << max(shift, 0), mantissa), max(-shift, 0));
+}
+
 Value decomposeMean(Decomposer &b, MeanOp op) {
   Value input = op.getInput();
   Value source = b.withAxesLast(b.stored(input), op.getAxes());
-  int64_t count = product(shapeOf(source).drop_front(rankOf(op)));
+  Extent count = product(shapeOf(source).drop_front(rankOf(op)));
   return b.reduce(Combiner::Sum, source, std::ssize(op.getAxes()), storageOf(op), {}, [&](auto x) {
     if (isFloat(op))
       return x[0] / count;
     Output output(op);
-    Multiplier multiplier = dividedBy(Multiplier::nearest(scaleOf(input) / scaleOf(op)), count);
-    int64_t bound = count << storageOf(op).getIntOrFloatBitWidth();
+    Multiplier whole = Multiplier::nearest(scaleOf(input) / scaleOf(op));
+    if (count.isOpen())
+      return output(timesDivided(x[0] - count * zeroOf(input), whole, count));
+    Multiplier multiplier = dividedBy(whole, count);
+    int64_t bound = count.stored() << storageOf(op).getIntOrFloatBitWidth();
     Rescale rescale = Rescale::twice(multiplier, output.rescaling(bound));
     return output(rescale.apply(x[0] - count * zeroOf(input)));
   });

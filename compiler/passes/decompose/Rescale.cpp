@@ -197,7 +197,7 @@ void Rescale::addChannel(ArrayRef<int32_t> values) {
     parameter.push_back(value);
 }
 
-SmallVector<Value> Rescale::operands(prim::PrimBuilder &builder, ArrayRef<int64_t> shape) const {
+SmallVector<Value> Rescale::operands(prim::PrimBuilder &builder, ShapeRef shape) const {
   SmallVector<Value> tensors;
   for (ArrayRef<int32_t> values : parameters)
     if (!llvm::all_equal(values))

@@ -37,7 +37,7 @@ public:
   static Rescale wideInDouble(ArrayRef<double> scales);
 
   /// The parameters that differ between channels, as tensors of `shape`. The body must take these.
-  SmallVector<Value> operands(prim::PrimBuilder &builder, ArrayRef<int64_t> shape) const;
+  SmallVector<Value> operands(prim::PrimBuilder &builder, ShapeRef shape) const;
 
   /// `parameters` are the body's arguments for `operands`; with a single scale there are none.
   Expr apply(Expr x, ArrayRef<Expr> parameters = {}) const;

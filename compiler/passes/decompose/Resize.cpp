@@ -1,4 +1,6 @@
-// Every position and weight is worked out here, in the arithmetic of TFLite's reference kernels.
+// Positions and weights are in the arithmetic of TFLite's reference kernels. For fixed extents they
+// fold to tables.
+#include "compiler/evaluate/Evaluator.h"
 #include "compiler/passes/decompose/Indexing.h"
 
 namespace ingot {
@@ -14,36 +16,51 @@ struct Axis {
   Axis(ResizeOp op, int64_t along)
       : along(along), last(shapeOf(op.getInput())[along] - 1), count(shapeOf(op)[along]),
         halfPixel(op.getHalfPixel()) {
-    int64_t shortening = op.getAlignCorners() && count > 1 ? 1 : 0;
+    Extent shortening = op.getAlignCorners() ? indicator(count > 1) : Extent(0);
     from = last + 1 - shortening;
     to = count - shortening;
   }
 
-  /// A product in double is exact, and no compiler can fuse it with what follows its rounding.
-  float position(int64_t i) const {
-    float stride = static_cast<float>(from) / static_cast<float>(to);
-    return static_cast<float>((static_cast<double>(i) + (halfPixel ? 0.5 : 0)) * stride);
-  }
-  int64_t fixedPosition(int64_t i) const {
-    int64_t stride = (from * unit + to / 2) / to;
-    return i * stride + (halfPixel ? stride / 2 - unit / 2 : 0);
-  }
-  int32_t inside(auto index) const {
-    return static_cast<int32_t>(std::clamp<int64_t>(static_cast<int64_t>(index), 0, last));
+  Expr position(Expr i) const {
+    Expr real = toF32(i), stride = real.constant(from) / to;
+    return (halfPixel ? real + 0.5 : real) * stride;
   }
 
-  int64_t along, last, count, from, to;
+  Expr fixedPosition(Expr i) const {
+    Extent stride = floorDiv(from * unit + floorDiv(to, 2), to);
+    return toI64(i) * stride + (halfPixel ? floorDiv(stride, 2) - unit / 2 : Extent(0));
+  }
+
+  Expr inside(Expr index) const { return clamp(toI32(index), 0, last); }
+
+  /// A value for each place of the result, followed by `after` axes of extent 1.
+  Value table(Decomposer &b, Type element, int64_t after, function_ref<Expr(Expr)> entry) const {
+    Value values = b.map(b.counting(count, after), element, [&](auto i) { return entry(i[0]); });
+    return canEvaluate(values.getDefiningOp())
+               ? b.constant(evaluate(values.getDefiningOp()).front())
+               : values;
+  }
+
+  int64_t along;
+  Extent last, count, from, to;
   bool halfPixel;
 };
 
-/// Repeating each slice equally often takes only a view.
-Value pick(Decomposer &b, Value image, const Axis &axis, ArrayRef<int32_t> indices) {
-  int64_t times = axis.count / (axis.last + 1);
-  auto repeats = [&](int64_t i) { return indices[i] == i / times; };
-  if (axis.count % (axis.last + 1) != 0 || !llvm::all_of(llvm::seq(axis.count), repeats))
-    return take(b, image, axis.along, b.constant(axis.count, b.getI32Type(), indices));
+/// Repeating each slice equally often takes only a view. `mayRepeat` says that open extents do so
+/// if one is a multiple of the other.
+Value pick(Decomposer &b, Value image, const Axis &axis, function_ref<Expr(Expr)> index,
+           bool mayRepeat = false) {
+  Value indices = axis.table(b, b.getI32Type(), 0, index);
+  std::optional<Extent> times = exactQuotient(axis.count, axis.last + 1);
+  if (auto known = indices.getDefiningOp<prim::ConstantOp>(); known && times) {
+    ElementBytes all(known.getValue());
+    mayRepeat = llvm::all_of(llvm::seq<int64_t>(axis.count),
+                             [&](int64_t i) { return all.at<int32_t>(i) == i / *times; });
+  }
+  if (!times || !mayRepeat)
+    return take(b, image, axis.along, indices);
   Shape repeated(shapeOf(image)), merged = repeated;
-  repeated.insert(repeated.begin() + axis.along + 1, times);
+  repeated.insert(repeated.begin() + axis.along + 1, *times);
   merged[axis.along] = axis.count;
   return b.reshape(b.broadcast(b.expand(image, 3 - axis.along), repeated), merged);
 }
@@ -51,30 +68,32 @@ Value pick(Decomposer &b, Value image, const Axis &axis, ArrayRef<int32_t> indic
 Value nearest(Decomposer &b, ResizeOp op) {
   Value image = b.stored(op.getInput());
   for (Axis axis : {Axis(op, columnAxis), Axis(op, rowAxis)}) {
-    auto index = [&](int64_t i) {
-      return axis.inside(op.getAlignCorners() ? std::round(axis.position(i)) : axis.position(i));
+    auto index = [&](Expr i) {
+      return axis.inside(op.getAlignCorners() ? roundHalfAway(axis.position(i)) : axis.position(i));
     };
-    image = pick(b, image, axis, llvm::map_to_vector(llvm::seq(axis.count), index));
+    // Only a power of two has an exact inverse.
+    Extent times = exactQuotient(axis.to, axis.from).value_or(0);
+    image = pick(b, image, axis, index,
+                 !op.getAlignCorners() && !times.isOpen() && llvm::isPowerOf2_64(times.stored()));
   }
   return image;
 }
 
 /// The slices below and above each position, and the weight of the one above.
 Values neighbours(Decomposer &b, Value image, const Axis &axis, bool isFixed) {
-  std::vector<int32_t> below, above, fixedWeights;
-  std::vector<float> weights;
-  for (int64_t i : llvm::seq(axis.count)) {
-    int64_t fixed = axis.fixedPosition(i);
-    float real = axis.position(i) - (axis.halfPixel ? 0.5F : 0);
-    below.push_back(isFixed ? axis.inside(fixed / unit) : axis.inside(std::floor(real)));
-    above.push_back(isFixed ? axis.inside(ceilDiv(fixed, unit)) : axis.inside(std::ceil(real)));
-    fixedWeights.push_back(static_cast<int32_t>(fixed & (unit - 1)));
-    weights.push_back(real - static_cast<float>(below.back()));
-  }
-  Shape shape = joined(axis.count, Shape(3 - axis.along, 1));
+  auto real = [&](Expr i) { return axis.halfPixel ? axis.position(i) - 0.5 : axis.position(i); };
+  auto below = [&](Expr i) {
+    return axis.inside(isFixed ? axis.fixedPosition(i) >> fractionBits : floor(real(i)));
+  };
+  auto above = [&](Expr i) {
+    return axis.inside(isFixed ? (axis.fixedPosition(i) + (unit - 1)) >> fractionBits
+                               : -floor(-real(i)));
+  };
+  auto weight = [&](Expr i) {
+    return isFixed ? toI32(axis.fixedPosition(i) & (unit - 1)) : real(i) - toF32(below(i));
+  };
   return {pick(b, image, axis, below), pick(b, image, axis, above),
-          isFixed ? b.constant<int32_t>(shape, b.getI32Type(), fixedWeights)
-                  : b.constant<float>(shape, b.getF32Type(), weights)};
+          axis.table(b, isFixed ? Type(b.getI32Type()) : b.getF32Type(), 3 - axis.along, weight)};
 }
 
 Value bilinearFloat(Decomposer &b, ResizeOp op) {

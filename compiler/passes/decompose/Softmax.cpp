@@ -32,7 +32,7 @@ std::pair<Value, Value> exponentials(Decomposer &b, Value x, Value peak, double 
       b.map({peak, x}, i32, [&](auto v) { return b.lookup<int32_t>(max(v[0] - v[1], 0), table); });
   Value terms = b.map(powers, i32, [](auto v) { return ((v[0] >> 11) + 1) >> 1; });
   // Each term is at most 2^19.
-  Type wide = shapeOf(x).back() < 4096 ? i32 : b.getI64Type();
+  Type wide = surely(shapeOf(x).back() < 4096) ? i32 : b.getI64Type();
   return {powers, b.reduce(Combiner::Sum, terms, 1, wide, {}, {}, wide)};
 }
 

@@ -36,13 +36,14 @@ private:
 Values argMax(Decomposer &b, Value keys) {
   Type i32 = b.getI32Type();
   Value best = b.expand(b.reduce(kernel::Combiner::Max, keys, 1, elementOf(keys)));
-  Value ties = b.map({keys, best, counting(b, shapeOf(keys).back())}, i32,
+  Value ties = b.map({keys, best, b.counting(shapeOf(keys).back())}, i32,
                      [](auto v) { return select(equal(v[0], v[1]), v[2], INT32_MAX); });
   return {best, b.expand(b.reduce(kernel::Combiner::Min, ties, 1, i32))};
 }
 
 Values decomposeTopK(Decomposer &b, TopKOp op) {
-  int64_t axis = op.getAxisAttr().getInt(), count = op.getCountAttr().getInt();
+  int64_t axis = op.getAxisAttr().getInt();
+  Extent count = op.getCount();
   Type valueType = storageOf(op.getValues()), indexType = storageOf(op.getIndices());
   if (count == 0)
     return {b.broadcast(b.scalar(valueType, 0), shapeOf(op.getValues())),
@@ -52,11 +53,12 @@ Values decomposeTopK(Decomposer &b, TopKOp op) {
   if (isFloat(keys) || op.getLeast())
     keys = b.map(keys, code.type, [&](auto x) { return code.encode(x[0]); });
   keys = b.withAxesLast(keys, axis);
-  auto kept = RankedTensorType::get(joined(shapeOf(keys).drop_back(), count), code.type);
+  auto kept = tensorType(joined(shapeOf(keys).drop_back(), count), code.type);
   Values taken =
       count == 1
           ? argMax(b, keys)
-          : Values(prim::SortOp::create(b, kept, kept.clone(b.getI32Type()), keys).getResults());
+          : Values(prim::SortOp::create(b, kept, tensorType(shapeOf(kept), b.getI32Type()), keys)
+                       .getResults());
   Shape order = llvm::to_vector<6>(llvm::seq(rankOf(keys)));
   std::rotate(order.begin() + axis, order.end() - 1, order.end());
   return {b.map(b.transpose(taken[0], order), valueType, [&](auto x) { return code.decode(x[0]); }),

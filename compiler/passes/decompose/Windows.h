@@ -22,7 +22,7 @@ public:
 
   /// A view of shape `[batch, places..., inner...]`. Its axes from `tap` on run over a window, and
   /// `channel` says which channel is read.
-  Value view(ArrayRef<int64_t> inner, int64_t tap, AffineExpr channel) const {
+  Value view(ShapeRef inner, int64_t tap, AffineExpr channel) const {
     SmallVector<AffineExpr> indices{b.axis(0)};
     for (int64_t i : llvm::seq(std::ssize(strides)))
       indices.push_back(b.axis(1 + i) * strides[i] + b.axis(tap + i) * dilations[i]);

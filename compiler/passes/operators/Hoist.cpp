@@ -12,7 +12,7 @@ namespace {
 
 void eraseDeadOperators(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isa<Operator>(op) && op.use_empty())
+    if (isa<Operator>(op) && !isa<MeasureOp>(op) && op.use_empty())
       op.erase();
 }
 
@@ -68,7 +68,7 @@ private:
 
   void replaceCounter(size_t i, Counter counter) {
     Value now = body.getArgument(i);
-    if (steps > mostElements || rankOf(now) > mostAxes)
+    if (steps.typical() > mostElements || rankOf(now) > mostAxes)
       return;
     sequences[now] = b.reshape(b.iota(steps, elementOf(now), counter.first, counter.stride),
                                joined(steps, shapeOf(now)));
@@ -77,10 +77,10 @@ private:
   }
 
   /// How `position` moves, if that is known and it stays inside `extents`.
-  std::optional<Walk> walkOf(Value position, ArrayRef<int64_t> extents) const {
+  std::optional<Walk> walkOf(Value position, ShapeRef extents) const {
     Value all = sequences.lookup(position);
-    int64_t width = product(shapeOf(position));
-    if (!all || width != std::ssize(extents) || !evaluateOperators(all))
+    int64_t width = std::ssize(extents);
+    if (!all || product(shapeOf(position)) != width || extents.isOpen() || !evaluateOperators(all))
       return std::nullopt;
     SmallVector<Affine> terms = termsOf(all);
     Walk walk;
@@ -91,7 +91,7 @@ private:
         walk.stride = stride;
       }
     }
-    for (int64_t i : llvm::seq(steps * width)) {
+    for (int64_t i : llvm::seq<int64_t>(steps * width)) {
       int64_t axis = i % width;
       int64_t expected = walk.first[axis] + (axis == walk.axis ? i / width * walk.stride : 0);
       if (terms[i] != Affine::constant(expected) || expected < 0 || expected >= extents[axis])
@@ -116,7 +116,7 @@ private:
       int64_t axis = gather.getAxisAttr().getInt();
       if (std::optional<Walk> walk = walkOf(gather.getIndices(), shapeOf(input)[axis]))
         return b.moveAxis(b.slice(input, axis, walk->first[0], steps, walk->stride), axis, 0);
-      if (steps * product(shapeOf(result)) <= mostElements)
+      if ((steps * product(shapeOf(result))).typical() <= mostElements)
         return b.moveAxis(b.move<GatherOp>(input, sequences[gather.getIndices()], axis), axis, 0);
     }
     std::optional<Walk> walk =
@@ -137,13 +137,13 @@ private:
       return {};
     Value result = op.getResult(0), first = op.getOperand(0);
     Shape shape = joined(steps, shapeOf(result));
-    if (product(shape) == 0 || product(shape) > INT32_MAX)
+    if (product(shape) == 0 || product(shape).typical() > INT32_MAX)
       return {};
     if (isa<ReshapeOp>(op))
       return b.reshape(sequences[first], shape);
     if (Value entries = isOuter(first) ? entriesRead(op) : Value())
       return b.reshape(entries, shape);
-    if (product(shape) > mostElements)
+    if (product(shape).typical() > mostElements)
       return {};
     bool isIndex = isPlainInteger(result) || isBool(result);
     if (auto slice = dyn_cast<SliceOp>(op); slice && isIndex)
@@ -165,7 +165,7 @@ private:
       Shape ones(rankOf(result) - std::min(rankOf(x), rankOf(result)), 1);
       return isOuter(x) ? x : b.reshape(sequences[x], joined(joined(steps, ones), shapeOf(x)));
     });
-    return b.copy(&op, operands, tensorTypeOf(result).clone(shape))->getResult(0);
+    return b.copy(&op, operands, withShape(result, shape))->getResult(0);
   }
 
   static bool isElementwiseOperator(Operation &op) {
@@ -282,7 +282,7 @@ private:
 
   ScanOp scan;
   Block &body;
-  int64_t steps;
+  Extent steps;
   ImplicitLocOpBuilder place;
   Rewriter b;
   /// For values in the region, what they hold in all iterations.

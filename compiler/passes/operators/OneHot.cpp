@@ -6,8 +6,8 @@ namespace ingot {
 namespace {
 
 /// Whether `tensor` holds 0, 1, 2 and so on along its last axis, and has no other.
-bool isCounting(Value tensor, int64_t count) {
-  if (shapeOf(tensor).take_back() != ArrayRef(count) || product(shapeOf(tensor)) != count ||
+bool isCounting(Value tensor, Extent count) {
+  if (shapeOf(tensor).take_back() != ShapeRef(count) || product(shapeOf(tensor)) != count ||
       !isKnown(tensor))
     return false;
   ElementsAttr elements = evaluateOperators(tensor);
@@ -15,7 +15,7 @@ bool isCounting(Value tensor, int64_t count) {
     return false;
   ElementBytes bytes(elements);
   bool wide = elementOf(tensor).isInteger(64);
-  return llvm::all_of(llvm::seq(count), [&](int64_t i) {
+  return llvm::all_of(llvm::seq<int64_t>(count), [&](int64_t i) {
     return i == (wide ? bytes.at<int64_t>(i) : bytes.at<int32_t>(i));
   });
 }
@@ -31,7 +31,7 @@ Value hotIndices(Value tensor) {
       !(elementOf(test.getLhs()).isInteger(32) || elementOf(test.getLhs()).isInteger(64)))
     return {};
   for (unsigned i : {0, 1})
-    if (shapeOf(test.getOperand(i)) == ArrayRef(joined(shapeOf(tensor).drop_back(), 1)) &&
+    if (shapeOf(test.getOperand(i)) == joined(shapeOf(tensor).drop_back(), 1) &&
         isCounting(test.getOperand(1 - i), shapeOf(tensor).back()))
       return test.getOperand(i);
   return {};

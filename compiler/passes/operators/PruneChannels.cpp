@@ -32,7 +32,7 @@ public:
   }
 
   /// A constant of these slices alone.
-  Value take(Rewriter &b, ArrayRef<int64_t> kept) const {
+  Value take(Rewriter &b, ShapeRef kept) const {
     std::vector<char> taken;
     for (int64_t i : llvm::seq(outer))
       for (int64_t slice : kept)
@@ -45,8 +45,7 @@ public:
                               Shape(kept.size(), zero), static_cast<int>(axis));
     Shape shape(shapeOf(tensor));
     shape[axis] = std::ssize(kept);
-    return b.create<ConstantOp>(
-        element, makeElements(RankedTensorType::get(shape, storageOf(tensor)), taken));
+    return b.create<ConstantOp>(element, makeElements(tensorType(shape, storageOf(tensor)), taken));
   }
 
 private:
@@ -86,7 +85,7 @@ struct Layer {
     Values operands(op->getOperands());
     operands[0] = window;
     operands[1] = taps;
-    Type pixel = RankedTensorType::get({1, 1, 1, shapeOf(op)[3]}, elementOf(op));
+    Type pixel = tensorType({1, 1, 1, shapeOf(op)[3]}, elementOf(op));
     auto copy = cast<Op>(b.copy(op, operands, pixel));
     copy.setDilations({1, 1});
     copy.setPadding({0, 0, 0, 0});
@@ -94,12 +93,12 @@ struct Layer {
   }
 
   /// The layer on `input`, with only the `kept` outputs.
-  Value narrowed(Rewriter &b, Value input, ArrayRef<int64_t> kept) {
+  Value narrowed(Rewriter &b, Value input, ShapeRef kept) {
     Values operands{input, filters().take(b, kept)};
     if (bias)
       operands.push_back(Slices(op.getBias(), bias, 0).take(b, kept));
     Shape shape = joined(shapeOf(op).drop_back(), std::ssize(kept));
-    Operation *copy = b.copy(op, operands, RankedTensorType::get(shape, elementOf(op)));
+    Operation *copy = b.copy(op, operands, tensorType(shape, elementOf(op)));
     copy->setLoc(op.getLoc());
     return copy->getResult(0);
   }
@@ -134,7 +133,7 @@ struct Source {
     // An input at its zero point leaves only the bias, as a filter of zeros does.
     Value input = dense.op.getInput(), weights = dense.op.getWeights();
     Value silence = b.reshape(b.like(input, zeroOf(input)), {1, 1, 1, 1});
-    auto column = RankedTensorType::get({channels, 1, 1, 1}, storageOf(weights));
+    auto column = tensorType({channels, 1, 1, 1}, storageOf(weights));
     Value pixel =
         dense.probe(b, silence,
                     b.create<ConstantOp>(elementOf(weights),

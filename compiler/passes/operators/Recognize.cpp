@@ -134,7 +134,7 @@ Op reductionOf(Value tensor) {
   Shape kept(shapeOf(op.getInput()));
   for (int64_t axis : op.getAxes())
     kept[axis] = 1;
-  return shapeOf(tensor) == ArrayRef(kept) ? op : nullptr;
+  return shapeOf(tensor) == kept ? op : nullptr;
 }
 
 /// For `x - statistic(x)`.

@@ -57,7 +57,8 @@ bool isKnown(Value tensor) {
   sources.insert(tensor);
   for (size_t i = 0; i < sources.size(); ++i) {
     Operation *op = sources[i].getDefiningOp();
-    if (!op || op->getNumRegions() > 0 || i == mostSources)
+    if (!op || op->getNumRegions() > 0 || i == mostSources || isa<ExtentsOp>(op) ||
+        shapeOf(sources[i]).isOpen())
       return false;
     sources.insert_range(op->getOperands());
   }

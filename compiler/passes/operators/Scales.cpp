@@ -35,7 +35,7 @@ Value foldOperand(Rewriter &b, Operation *op, Value sums, Value constant) {
   Operation *product = productUnder(sums);
   if (!product || sums.getType() != result.getType() || elementOf(constant) != elementOf(result))
     return {};
-  int64_t count = ingot::product(shapeOf(constant)), channels = shapeOf(sums).back();
+  Extent count = ingot::product(shapeOf(constant)), channels = shapeOf(sums).back();
   if ((count != 1 && count != shapeOf(constant).back()) || !isKnown(constant))
     return {};
   Values operands(product->getOperands());
@@ -120,7 +120,7 @@ Value quantizeSources(Rewriter &b, Value tensor, Type type) {
   Operation *op = tensor.getDefiningOp();
   Values operands = llvm::map_to_vector(
       op->getOperands(), [&](Value operand) { return quantizeSources(b, operand, type); });
-  return b.copy(op, operands, tensorTypeOf(tensor).clone(type))->getResult(0);
+  return b.copy(op, operands, withElement(tensor, type))->getResult(0);
 }
 
 } // namespace

@@ -12,16 +12,16 @@ namespace {
 
 /// The indices of `keys`, from the least key up and in order among equals. For a permutation, its
 /// inverse.
-Shape sortedIndices(ArrayRef<int64_t> keys) {
+Shape sortedIndices(ShapeRef keys) {
   Shape indices = llvm::to_vector<6>(llvm::seq(std::ssize(keys)));
   llvm::sort(indices,
              [&](int64_t a, int64_t b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
   return indices;
 }
 
-Shape ranksOf(ArrayRef<int64_t> keys) { return sortedIndices(sortedIndices(keys)); }
+Shape ranksOf(ShapeRef keys) { return sortedIndices(sortedIndices(keys)); }
 
-Shape permuted(ArrayRef<int64_t> entries, ArrayRef<int64_t> order) {
+Shape permuted(ShapeRef entries, ArrayRef<int64_t> order) {
   return llvm::map_to_vector<6>(order, [&](int64_t i) { return entries[i]; });
 }
 
@@ -53,13 +53,14 @@ bool keepsAxes(Operation *op) {
 
 /// A factor of both an axis of a transpose's result, and an axis of the reshape after it.
 struct Part {
-  int64_t extent, sourceAxis, resultAxis;
+  Extent extent;
+  int64_t sourceAxis, resultAxis;
 };
 
 /// In the order of the reshape's elements. Empty if the two shapes have no common parts.
-SmallVector<Part> commonParts(TransposeOp transpose, ArrayRef<int64_t> shape) {
+SmallVector<Part> commonParts(TransposeOp transpose, ShapeRef shape) {
   // Axes that stay side by side count as one.
-  ArrayRef<int64_t> source = shapeOf(transpose.getInput());
+  ShapeRef source = shapeOf(transpose.getInput());
   SmallVector<Part> runs, parts;
   for (int64_t previous = 0; int64_t axis : transpose.getOrder()) {
     if (source[axis] == 1)
@@ -71,17 +72,20 @@ SmallVector<Part> commonParts(TransposeOp transpose, ArrayRef<int64_t> shape) {
   }
   Part *run = runs.begin();
   for (auto [axis, extent] : llvm::enumerate(shape)) {
-    for (int64_t left = extent; left > 1;) {
-      int64_t common = std::min(left, run->extent);
-      if (std::max(left, run->extent) % common != 0)
+    for (Extent left = extent; left != 1;) {
+      if (run == runs.end())
+        return {};
+      Extent common = exactQuotient(run->extent, left) ? left : run->extent;
+      std::optional<Extent> after = exactQuotient(left, common);
+      if (!after)
         return {};
       parts.push_back({common, run->sourceAxis, static_cast<int64_t>(axis)});
-      left /= common;
-      if ((run->extent /= common) == 1)
+      left = *after;
+      if ((run->extent = *exactQuotient(run->extent, common)) == 1)
         ++run;
     }
   }
-  return parts;
+  return run == runs.end() ? parts : SmallVector<Part>();
 }
 
 class Sinker {
@@ -121,7 +125,7 @@ private:
   /// The operand whose layout the op takes: the largest, unless it is known and can be laid out in
   /// any way. A concat also follows a smaller part towards a transpose that it may cancel.
   TransposeOp guideOf(Operation *op) const {
-    auto size = [](Value tensor) { return product(shapeOf(tensor)); };
+    auto size = [](Value tensor) { return product(shapeOf(tensor)).typical(); };
     TransposeOp guide;
     for (Value operand : op->getOperands()) {
       auto transpose = operand.getDefiningOp<TransposeOp>();
@@ -149,14 +153,16 @@ private:
       Shape whole = joined(Shape(order.size() - rankOf(operand), 1), shapeOf(operand));
       return permute(b, b.reshape(operand, whole), inverse);
     });
-    RankedTensorType type = tensorTypeOf(op->getResult(0));
-    Operation *copy = b.copy(op, operands, type.clone(permuted(type.getShape(), inverse)));
+    Value result = op->getResult(0);
+    Operation *copy = b.copy(op, operands, withShape(result, permuted(shapeOf(result), inverse)));
     Builder attributes(op->getContext());
     for (NamedAttribute named : op->getAttrDictionary()) {
       if (auto list = dyn_cast<DenseI64ArrayAttr>(named.getValue()))
-        copy->setAttr(named.getName(), attributes.getDenseI64ArrayAttr(
-                                           hasListsPerAxis(op) ? permuted(list, inverse)
-                                                               : axesInSource(list, order)));
+        copy->setAttr(named.getName(),
+                      attributes.getDenseI64ArrayAttr(
+                          ShapeRef(hasListsPerAxis(op) ? permuted(list.asArrayRef(), inverse)
+                                                       : axesInSource(list, order))
+                              .stored()));
       else if (named.getName() == "axis")
         copy->setAttr(named.getName(), attributes.getI64IntegerAttr(
                                            order[cast<IntegerAttr>(named.getValue()).getInt()]));
@@ -170,7 +176,7 @@ private:
                                 function_ref<void(Op)> adjust) {
     Values operands(op->getOperands());
     operands.front() = input.getInput();
-    Type type = tensorTypeOf(op).clone(permuted(shapeOf(op), sortedIndices(places)));
+    Type type = withShape(op, permuted(shapeOf(op), sortedIndices(places)));
     auto copy = cast<Op>(b.copy(op, operands, type));
     adjust(copy);
     return permute(b, copy, ranksOf(places));
@@ -198,7 +204,7 @@ private:
   Value sinkReshape(Rewriter &b, ReshapeOp op, TransposeOp input) const {
     constexpr size_t mostAxes = 8;
     SmallVector<Part> parts;
-    if (product(shapeOf(op)) > 0)
+    if (product(shapeOf(op)) != 0)
       parts = commonParts(input, shapeOf(op));
     if (parts.empty() || parts.size() > mostAxes)
       return {};
@@ -206,9 +212,9 @@ private:
     Shape sourceAxes = llvm::map_to_vector<6>(parts, std::mem_fn(&Part::sourceAxis));
     Shape partPlaces = ranksOf(sourceAxes), places(rankOf(op), -1), largest(rankOf(op), 0);
     for (auto [part, place] : llvm::zip_equal(parts, partPlaces)) {
-      if (part.extent < largest[part.resultAxis])
+      if (part.extent.typical() < largest[part.resultAxis])
         continue;
-      largest[part.resultAxis] = part.extent;
+      largest[part.resultAxis] = std::max<int64_t>(part.extent.typical(), 1);
       places[part.resultAxis] = place;
     }
     // An axis of extent 1 stays before the next.

@@ -17,7 +17,7 @@ bool onlyMovesElements(Operation *op) {
 
 void castOperand(OpOperand &use, Type element) {
   OpBuilder builder(use.getOwner());
-  use.set(CastOp::create(builder, use.getOwner()->getLoc(), tensorTypeOf(use.get()).clone(element),
+  use.set(CastOp::create(builder, use.getOwner()->getLoc(), withElement(use.get(), element),
                          use.get()));
 }
 
@@ -55,7 +55,7 @@ private:
     auto halves = llvm::filter_to_vector(op->getResults(), isHalf);
     auto retype = [&](Type element) {
       for (Value result : halves)
-        result.setType(tensorTypeOf(result).clone(element));
+        result.setType(withElement(result, element));
     };
     ScopedDiagnosticHandler silence(op->getContext(), [](Diagnostic &) {});
     retype(f32);

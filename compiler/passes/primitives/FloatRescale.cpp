@@ -89,9 +89,11 @@ public:
       return;
     for (Value tensor : tensors)
       channels =
-          prim::broadcastShape(channels, shapeOf(builder.compact(tensor, rankOf(tensor)))).value();
+          broadcastShape(channels, shapeOf(builder.compact(tensor, rankOf(tensor))), op.getLoc())
+              .value();
     constexpr int64_t leastRows = 8;
-    if (product(shapeOf(op.getInit())) < leastRows * product(channels))
+    if (channels.isOpen() || product(shapeOf(op.getLhs()).drop_front(channels.size())).isOpen() ||
+        product(shapeOf(op.getInit())).typical() < leastRows * product(channels))
       return;
     std::vector<Staircase> exact = staircases();
     if (!exact.empty() && (prove(exact, false) || prove(exact, true)))

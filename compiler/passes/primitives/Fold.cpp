@@ -25,7 +25,13 @@ public:
       return;
     // Or each link in a chain of views would follow it to its start.
     auto isKnown = [&](Value operand) { return !unknown.contains(operand) && isConstant(operand); };
-    if (!llvm::all_of(op->getOperands(), isKnown))
+    // A view that repeats a constant along an open axis may lead to one that does not.
+    if (prim::isView(op) && shapeOf(op->getResult(0)).isOpen() &&
+        !unknown.contains(op->getOperand(0)) && prim::constantUnder(op->getResult(0)))
+      return;
+    if (prim::isView(op)
+            ? unknown.contains(op->getOperand(0)) || !isConstant(op->getResult(0))
+            : !llvm::all_of(op->getOperands(), isKnown) || shapeOf(op->getResult(0)).isOpen())
       return unknown.insert_range(op->getResults());
     if (prim::isView(op))
       return foldCopiedView(op->getResult(0));

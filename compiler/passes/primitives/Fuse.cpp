@@ -47,7 +47,7 @@ void followUncomposedView(prim::MapOp map) {
 bool onlyWidens(prim::MapOp map) {
   constexpr int64_t heaviest = 5;
   return map.getNumOperands() == 1 && map.getNumResults() == 1 && weight(map) <= heaviest &&
-         byteSize(map.getResult(0)) > byteSize(map.getOperand(0));
+         byteWidth(elementOf(map.getResult(0))) > byteWidth(elementOf(map.getOperand(0)));
 }
 
 class BlockFuser {
@@ -56,6 +56,8 @@ public:
     for (Operation &op : block)
       if (!prim::isView(&op) && !isa<prim::ConstantOp>(op))
         record(&op, order.size());
+    for (prim::MeasureOp measure : block.getOps<prim::MeasureOp>())
+      stageEnds.push_back(places[measure]);
   }
 
   void run() {
@@ -89,7 +91,10 @@ private:
           (!last || places[op] > places[last]))
         last = op;
     }
-    return tryFuse(dyn_cast_if_present<Computation>(last), map, last);
+    // It may need a dimension that is not known before its own stage.
+    auto *next = llvm::upper_bound(stageEnds, last ? places[last] : 0);
+    return (next == stageEnds.end() || *next > places[map]) &&
+           tryFuse(dyn_cast_if_present<Computation>(last), map, last);
   }
 
   /// Fuses a map into the first op that reads from it. Nothing needs its results before then.
@@ -119,6 +124,7 @@ private:
   /// The block's ops but for views and constants; null where one was fused away.
   std::vector<Operation *> order;
   DenseMap<Operation *, size_t> places;
+  SmallVector<size_t> stageEnds;
 };
 
 } // namespace

@@ -27,7 +27,7 @@ void halveFactor(OpOperand &factor) {
 /// tensors, which cost nothing and are often statistics that need the range.
 bool mayHalve(Value result) {
   constexpr int64_t leastElements = 1024;
-  return elementOf(result).isF32() && product(shapeOf(result)) >= leastElements &&
+  return elementOf(result).isF32() && product(shapeOf(result)).typical() >= leastElements &&
          llvm::all_of(prim::readersOf(result), [](OpOperand *use) {
            auto contract = dyn_cast<prim::ContractOp>(use->getOwner());
            return isa<prim::Computation>(use->getOwner()) &&
@@ -36,7 +36,7 @@ bool mayHalve(Value result) {
 }
 
 void halve(Value tensor) {
-  tensor.setType(tensorTypeOf(tensor).clone(Float16Type::get(tensor.getContext())));
+  tensor.setType(withElement(tensor, Float16Type::get(tensor.getContext())));
   for (Operation *user : tensor.getUsers())
     if (prim::isView(user))
       halve(user->getResult(0));

@@ -33,7 +33,8 @@ struct Outline {
     addKind(op);
     for (Value operand : op->getOperands()) {
       add(operand.getType().getAsOpaquePointer());
-      llvm::append_range(key, prim::resolve(operand).layout.offset.strides);
+      for (Shape strides = prim::resolve(operand).layout.offset.strides; Extent stride : strides)
+        key.push_back(stride.stored());
     }
     DenseMap<Value, int64_t> numbers;
     for (Value argument : op.body().getArguments())

@@ -16,22 +16,31 @@ int64_t blockLength(int64_t extent, int64_t wanted) {
   return wanted;
 }
 
-void splitSum(prim::ReduceOp op) {
+/// Whether the results have an open extent of the depth, as in the softmax of an attention. The
+/// source's size then keeps that short.
+bool isSquare(ShapeRef results, Extent depth) {
+  return depth.isOpen() && exactQuotient(product(results), depth);
+}
+
+/// An open depth is split at most `levels` times.
+void splitSum(prim::ReduceOp op, int levels = 2) {
   int64_t rank = rankOf(op.getResult(0));
   prim::Layout layout = prim::resolve(op.getSource()).layout;
   prim::coalesce(&layout, rank, layout.rank());
-  ArrayRef<int64_t> depth = ArrayRef(layout.shape).drop_front(rank);
+  ShapeRef depth = ShapeRef(layout.shape).drop_front(rank);
   // Terms that lie side by side are already shared among the lanes of a vector.
-  bool isDense = layout.offset.strides.back() == 1 && depth.back() >= 64;
+  bool isDense = layout.offset.strides.back() == 1 && depth.back().typical() >= 64;
   int64_t terms = isDense ? 512 : 64, longest = isDense ? 2048 : 512;
-  if (product(depth) <= longest || product(layout.shape) == 0)
+  if (surely(product(depth) <= longest) || product(layout.shape) == 0 ||
+      (depth.isOpen() && levels == 0) ||
+      (isDense && isSquare(shapeOf(op.getResult(0)), product(depth))))
     return;
 
   prim::PrimBuilder builder(op);
   Value source = builder.reshape(op.getSource(), layout.shape);
   // The blocks' sums keep the channels last.
   int64_t place = isDense || rank == 0 ? rank : rank - 1;
-  auto sumBlocks = [&](int64_t first, int64_t count, int64_t length) {
+  auto sumBlocks = [&](Extent first, Extent count, Extent length) {
     Shape shape = layout.shape;
     shape[rank] = length;
     shape.insert(shape.begin() + place, count);
@@ -40,18 +49,22 @@ void splitSum(prim::ReduceOp op) {
     indices.erase(indices.begin() + place);
     Value sums = builder.reduce(kernel::Combiner::Sum, builder.view(source, shape, indices),
                                 std::ssize(depth), builder.getF32Type());
-    splitSum(sums.getDefiningOp<prim::ReduceOp>());
+    if (!length.isOpen())
+      splitSum(sums.getDefiningOp<prim::ReduceOp>(), levels - 1);
     return sums;
   };
-  int64_t length = blockLength(depth.front(), ceilDiv(terms, product(depth.drop_front())));
-  auto [count, tail] = std::div(depth.front(), length);
+  int64_t length = ceilDiv(terms, std::max<int64_t>(product(depth.drop_front()).typical(), 1));
+  if (!depth.front().isOpen())
+    length = blockLength(depth.front(), length);
+  Extent count = floorDiv(depth.front(), length), tail = depth.front() - count * length;
   SmallVector<Value> parts{sumBlocks(0, count, length)};
   if (tail)
     parts.push_back(sumBlocks(count * length, 1, tail));
   Shape order = llvm::to_vector<6>(llvm::seq(rank + 1));
   std::swap(order[place], order[rank]);
   op.getSourceMutable().assign(builder.transpose(builder.concat(parts, place), order));
-  splitSum(op);
+  // Blocks of 512 terms leave few enough sums.
+  splitSum(op, isDense ? 0 : levels - 1);
 }
 
 } // namespace

@@ -10,7 +10,7 @@ extern "C" {
 
 /* Raised when `ingot_call` gains a field. It only ever gains them at its end, and no field changes
    its meaning, so a caller can run code of any version up to its own. */
-#define INGOT_ABI_VERSION 1
+#define INGOT_ABI_VERSION 2
 
 /* The alignment in bytes of weights, state and arena. */
 #define INGOT_ALIGNMENT 64
@@ -48,6 +48,11 @@ typedef struct ingot_call {
   void (*trace)(void *context, const char *kernel, const char *operators);
   /* Passed to both hooks. */
   void *context;
+  /* Since version 2, and read only by a model with open extents: its table of sizes, and which
+     stage to run. The model's size program fills the table before each stage, and the arena keeps
+     its contents from one stage to the next. */
+  const int64_t *sizes;
+  int32_t stage;
 } ingot_call;
 
 /* Runs the model once and returns an `ingot_entry_status`. */

@@ -56,7 +56,13 @@ typedef enum ingot_status {
   INGOT_BUSY = 8,
   /* An operator met a value for which it has no result, such as an integer divisor of zero or a
      quantised root of a negative. Outputs and state are meaningless. */
-  INGOT_BAD_VALUE = 9
+  INGOT_BAD_VALUE = 9,
+  /* An open extent is out of its range, or is one that the model cannot take. The outputs and the
+     state are as they were. */
+  INGOT_BAD_SHAPE = 10,
+  /* An output with open extents does not fit its buffer. The state is as it was, and the session's
+     description of the output says what it needs. */
+  INGOT_OUTPUT_TOO_SMALL = 11
 } ingot_status;
 
 /* Says why the calling thread's last call failed. Read it before that thread's next call. */
@@ -98,6 +104,8 @@ typedef struct ingot_tensor_info {
   const char *name;
   ingot_type type;
   size_t rank;
+  /* An open extent is -1, and `bytes` is then 0. A session's own descriptions fill both in: once it
+     has its input shapes, or where they depend on data, after a run. */
   const int64_t *shape;
   size_t bytes;
   /* real = scale * (stored - zero_point). The scale is 0 unless the tensor is quantised. */
@@ -105,6 +113,13 @@ typedef struct ingot_tensor_info {
   int32_t zero_point;
   /* For a tap, the source operator that computes it; otherwise empty. */
   const char *operators;
+  /* Null unless an extent is open. For each axis: a number, a dimension's name or a formula of such
+     names; and its bounds, of which the greatest is -1 if there is none. */
+  const char *const *formulas;
+  const int64_t *least_shape;
+  const int64_t *greatest_shape;
+  /* Room that is enough for any run, or SIZE_MAX if there is no bound. */
+  size_t greatest_bytes;
 } ingot_tensor_info;
 
 typedef struct ingot_variant_info {
@@ -118,13 +133,15 @@ typedef struct ingot_variant_info {
   const ingot_tensor_info *const *outputs;
   /* Constants, which all sessions share. */
   size_t weight_bytes;
-  /* Scratch memory, for each session. */
+  /* Scratch memory, for each session. It is 0 if open extents leave it without a bound. */
   size_t arena_bytes;
   /* The OpenCL kernels that one run enqueues; 0 for native code. */
   uint64_t launches;
   /* The intermediate tensors that `ingot-compile --taps` kept, in the order of their operators. */
   size_t tap_count;
   const ingot_tensor_info *const *taps;
+  /* Nonzero if any extent is open, if only that of an intermediate tensor. */
+  int32_t is_open;
 } ingot_variant_info;
 
 typedef struct ingot_model_info {
@@ -260,8 +277,9 @@ typedef struct ingot_shape {
   const int64_t *extents;
 } ingot_shape;
 
-/* Picks the open variant whose inputs have these shapes, given in model order. State is kept.
-   Tensors whose size changes must be bound again. It neither allocates nor locks. */
+/* Picks the variant that takes inputs of these shapes, given in model order, and gives its open
+   dimensions their extents. State is kept. Tensors whose size changes must be bound again. It
+   neither allocates nor locks. */
 ingot_status ingot_session_set_input_shapes(ingot_session *session, const ingot_shape *shapes,
                                             size_t count);
 
@@ -271,7 +289,10 @@ ingot_status ingot_session_set_steps(ingot_session *session, size_t steps);
 
 /* Names the buffer that later runs read or write. It must have exactly the tensor's size for each
    step, be aligned for its type (64 is fastest), and be valid during each run. A refusal keeps the
-   old binding. */
+   old binding.
+
+   With open extents, sizes are checked by the run. An output's buffer may then be larger than it
+   needs, or null: see ingot_session_get_output. */
 ingot_status ingot_session_bind_input(ingot_session *session, size_t index, const void *data,
                                       size_t bytes);
 ingot_status ingot_session_bind_output(ingot_session *session, size_t index, void *data,
@@ -286,8 +307,13 @@ ingot_status ingot_session_bind_opencl_output(ingot_session *session, size_t ind
                                               struct _cl_mem *buffer);
 
 /* Runs the model and waits for the outputs. Every tensor that is not empty must be bound, and
-   an output may overlap no other buffer. On one CPU thread a run neither allocates nor locks. */
+   an output may overlap no other buffer. On one CPU thread a run neither allocates nor locks,
+   unless a dimension without a range is larger than it has been. */
 ingot_status ingot_session_run(ingot_session *session);
+
+/* Where the last run put an output in host memory. If a model with open extents has no buffer for
+   one, this is the session's own, which grows as needed and is valid until the next run. */
+ingot_status ingot_session_get_output(ingot_session *session, size_t index, const void **data);
 
 /* Copies that a run may leave out. Native code makes none, and ignores these. */
 enum ingot_run_flags {
@@ -314,6 +340,10 @@ ingot_status ingot_session_wait(ingot_session *session);
 
 /* Returns to the model's initial state. */
 ingot_status ingot_session_reset(ingot_session *session);
+
+/* Starts the model's random operators, if it has any, on the numbers that this seed gives. It is 0
+   at first. Each run draws new numbers, and a reset goes back to the seed's first. */
+ingot_status ingot_session_set_seed(ingot_session *session, uint64_t seed);
 
 /* Writes the state to a buffer of exactly the model's `saved_state_bytes`, of any alignment. */
 ingot_status ingot_session_save_state(ingot_session *session, void *data, size_t bytes);

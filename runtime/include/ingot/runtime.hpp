@@ -140,12 +140,24 @@ public:
   void run() { check(ingot_session_run(get())); }
   void run(uint32_t flags) { check(ingot_session_run_with_flags(get(), flags)); }
 
+  /// The elements that the last run gave an output, whether or not it was bound.
+  template <typename T>
+  Span<T> output(size_t index) {
+    const void *data = nullptr;
+    check(ingot_session_get_output(get(), index, &data));
+    Span<T> elements(static_cast<const T *>(data),
+                     outputs()[index]->bytes * info().steps / sizeof(T));
+    bytesOf(elements, outputs(), index);
+    return elements;
+  }
+
   void start(ingot_done_fn done = nullptr, void *context = nullptr, uint32_t flags = 0) {
     check(ingot_session_start(get(), flags, done, context));
   }
   void wait() { check(ingot_session_wait(get())); }
 
   void reset() { check(ingot_session_reset(get())); }
+  void setSeed(uint64_t seed) { check(ingot_session_set_seed(get(), seed)); }
 
   std::vector<uint8_t> saveState() {
     std::vector<uint8_t> saved(info().model->saved_state_bytes);

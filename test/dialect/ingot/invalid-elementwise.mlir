@@ -10,7 +10,7 @@ func.func @wrong_result(%x: tensor<2xf32>) {
 // -----
 
 func.func @dynamic(%x: tensor<?xf32>) {
-  // expected-error @+1 {{must be statically shaped}}
+  // expected-error @+1 {{must be shaped tensor}}
   %0 = ingot.tanh %x : (tensor<?xf32>) -> tensor<?xf32>
   return
 }

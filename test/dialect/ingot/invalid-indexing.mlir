@@ -50,7 +50,7 @@ func.func @begin(%x: tensor<2xf32>, %y: tensor<2xi32>, %z: tensor<1xf32>) {
 // -----
 
 func.func @depth(%x: tensor<i32>, %y: tensor<f32>, %z: tensor<f32>) {
-  // expected-error @+1 {{cannot have a depth of -1}}
+  // expected-error @+1 {{'depth' failed to satisfy constraint: an extent}}
   %0 = ingot.one_hot %x, %y, %z depth -1 : (tensor<i32>, tensor<f32>, tensor<f32>) -> tensor<1xf32>
   return
 }

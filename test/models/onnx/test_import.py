@@ -38,10 +38,7 @@ OPEN = "(float[batch, seq] a, float[seq] b, float[?, 2] c) => (float y, float z)
 OPEN %= "y = Add(a, b) z = Relu(c)"
 
 
-def test_open_dimensions_are_named_with_their_flags(tools):
-    message = refusal(tools, parse(OPEN))
-    assert "input 'a' has the open shape [batch, seq]" in message
-    assert "add --dim=batch=N --dim=seq=N --input-shape=c=N,2," in message
+def test_a_wrong_dimension_is_told_the_right_ones(tools):
     assert "no dimension named 'sequence'; they have 'batch', 'seq'" in refusal(
         tools, parse(OPEN), "--dim=sequence=3"
     )

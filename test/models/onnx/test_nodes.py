@@ -32,7 +32,7 @@ def test_one_node_test_of_each_operator(runner, tools):
         faults = [
             f"{case.name} with {on.compile_flags}: {outcome.verdict}: {outcome.reason}"
             for case, outcome in zip(cases, on.run(cases), strict=True)
-            if outcome.verdict not in (Verdict.PASS, Verdict.CLOSE)
+            if outcome.verdict not in (Verdict.PASS, Verdict.CLOSE, Verdict.RANDOM)
         ]
         assert not faults, "\n".join(faults)
 

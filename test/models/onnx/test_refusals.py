@@ -7,18 +7,6 @@ import pytest
 from .cases import tensors
 from .graph import write
 
-
-def branches_differ(g):
-    x = g.input(4)
-    half = g.body(lambda: g.Slice(x, [0], [2]))
-    return g.If(g.given(True), then_branch=half, else_branch=g.body(lambda: x))
-
-
-def uncounted_outputs(g):
-    body = g.body(lambda i, go, x: (g.Less(x, 9.0), g.Exp(x), x), np.int64, bool, np.float32)
-    return g.Loop(None, True, g.input(), body=body, outputs=2)
-
-
 REFUSALS = {
     "gives string": lambda g: g.Cast(g.input(2), to=onnx.TensorProto.STRING),
     "a whole exponent, or 0.5": lambda g: g.Pow(g.integers(1, 9, 2), 0.3),
@@ -28,7 +16,6 @@ REFUSALS = {
     "has an input 1, 't2'": lambda g: g.Relu(g.input(2), 6.0),
     "operands of one element type": lambda g: g.Add(g.input(2), np.float16(1)),
     "cannot reshape [2, 3] to [4, -1]": lambda g: g.Reshape(g.input(2, 3), [4, -1]),
-    "how far its end is from its start": lambda g: g.Slice(g.input(4), g.given([1]), [3]),
     "cannot read entry -5 of an axis of 4": lambda g: g.Gather(g.input(4), -5),
     "crop no more than there is": lambda g: g.Pad(g.input(3), [-2, -2]),
     "a keepdims of 0 or 1": lambda g: g.ReduceSum(g.input(3), keepdims=2),
@@ -43,8 +30,6 @@ REFUSALS = {
         ceil_mode=1,
         count_include_pad=1,
     ),
-    "it may be [2] or [4]": branches_differ,
-    "to know its number of iterations at compile time": uncounted_outputs,
 }
 
 

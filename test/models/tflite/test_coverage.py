@@ -9,6 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 from support.tflite_writer import Model
 from support.tools import ROOT
 
+from . import test_open
 from .cases import FAMILIES
 from .family import run_litert
 
@@ -50,6 +51,8 @@ def test_every_listed_type_runs():
     for family in FAMILIES:
         for pack in family.packs():
             tested[pack.litert].update(exercised(pack.subject(seed=1).content))
+    for content in (test_open.selections(), test_open.draws()):
+        tested[True].update(exercised(content))
     assert len(listed()) > 100
     by_definition = {pair for pair in tested[False] if pair in NO_KERNEL or pair[1] == "float16"}
     missing = sorted(listed() - tested[True] - by_definition)

@@ -58,7 +58,13 @@ def model_shapes(variants: Sequence[Variant], shapes: list[Shape]) -> list[Shape
     def squeezed(each: Sequence[Shape]) -> list[list[int]]:
         return [[extent for extent in shape if extent != 1] for shape in each]
 
-    offered = {tuple(tensor.shape for tensor in variant.inputs) for variant in variants}
+    def closed(tensor: Tensor, given: Shape) -> Shape:
+        """An array for an open input may leave out its first axes."""
+        whole = (1,) * len(tensor.shape) + given
+        pairs = zip(tensor.shape, whole[len(given) :], strict=True)
+        return tuple(extent if own < 0 else own for own, extent in pairs)
+
+    offered = {tuple(map(closed, variant.inputs, shapes)) for variant in variants}
     fits = [each for each in offered if squeezed(each) == squeezed(shapes)]
     return list(fits[0]) if len(fits) == 1 else shapes
 

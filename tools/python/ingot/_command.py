@@ -4,10 +4,11 @@ import argparse
 import math
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from . import __version__
 from ._errors import CompileError, Error, Status
+from ._info import Tensor
 
 # These mean what they do to ingot-compile. The first group describes the model, whatever runs it.
 MODEL_FLAGS = ("--signature", "--input-shape", "--input-value", "--dim")
@@ -24,6 +25,31 @@ def amount(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise argparse.ArgumentTypeError(f"takes a positive number, not '{text}'")
     return float(text)
+
+
+def _extent(text: str) -> tuple[str, int]:
+    name, _, extent = text.rpartition("=")
+    if not name or not extent.isdecimal():
+        raise argparse.ArgumentTypeError(f"takes NAME=128, not '{text}'")
+    return name, int(extent)
+
+
+def add_size_flag(parser: argparse.ArgumentParser) -> None:
+    text = "the extent of an open dimension in random inputs"
+    parser.add_argument(
+        "--at", type=_extent, action="append", default=[], metavar="NAME=N", help=text
+    )
+
+
+def inputs_at(inputs: Sequence[Tensor], dims: Mapping[str, int]) -> list[Tensor]:
+    """With the extents of --at, which must name each open dimension and no other."""
+    pairs = (pair for x in inputs if x.formulas for pair in zip(x.formulas, x.shape, strict=True))
+    names = dict.fromkeys(name for name, extent in pairs if extent < 0)
+    if unknown := [name for name in dims if name not in names]:
+        raise Error(f"--at: the open dimensions are {list(names)}, not '{unknown[0]}'")
+    if missing := [f"--at {name}=N" for name in names if name not in dims]:
+        raise Error(f"the model has open dimensions: add {' '.join(missing)}")
+    return [tensor.at(dims) for tensor in inputs]
 
 
 def make_parser(name: str, description: str, epilog: str) -> argparse.ArgumentParser:

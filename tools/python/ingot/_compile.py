@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,19 +48,20 @@ def compile(
     cpu: str | Sequence[str] | None = None,
     precision: str | None = None,
     signature: str | None = None,
-    input_shapes: Mapping[str, Sequence[int]] | None = None,
+    input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     input_values: Mapping[str, ArrayLike] | None = None,
-    dims: Mapping[str, int | Sequence[int]] | None = None,
+    dims: Mapping[str, int | str | Sequence[int]] | None = None,
     state: Mapping[str, str] | None = None,
     taps: bool = False,
     flags: Sequence[str] = (),
 ) -> Model:
     """Compiles a model file, or its bytes, and loads the result. `output` also keeps that.
 
-    The keywords are ingot-compile's flags, and `flags` passes any others as they are.
+    The keywords are ingot-compile's flags, and `flags` passes any others as they are. A range of
+    extents is a string, as in "1..512".
     """
     plain = {"target": target, "cpu": cpu, "precision": precision, "signature": signature}
-    named: dict[str, Mapping[str, ArrayLike] | None] = {
+    named: dict[str, Mapping[str, Any] | None] = {
         "input-shape": input_shapes,
         "input-value": input_values,
         "dim": dims,

@@ -15,6 +15,8 @@ class Status(enum.IntEnum):
     BAD_INDEX = 7
     BUSY = 8
     BAD_VALUE = 9
+    BAD_SHAPE = 10
+    OUTPUT_TOO_SMALL = 11
 
 
 class Error(Exception):

@@ -1,7 +1,8 @@
 """Descriptions of a model and of its runs. They hold nothing of the runtime's."""
 
 import importlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -33,18 +34,36 @@ def _dtype(name: str) -> np.dtype[Any]:
 class Tensor:
     name: str
     dtype: np.dtype[Any]
+    #: An open extent is -1.
     shape: tuple[int, ...]
     #: real = scale * (stored - zero_point). It is 0 unless the tensor is quantised.
     scale: float = 0.0
     zero_point: int = 0
     #: For a tap, the source operator that computes it.
     operators: str = ""
+    #: If an extent is open, for each axis: a number, a dimension's name or a formula of such names.
+    formulas: tuple[str, ...] = ()
+    #: Likewise, its least and greatest extents. The greatest is -1 if there is none.
+    ranges: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def _read(cls, info: _native.TensorInfo) -> Self:
         dtype = _dtype(text(_native.library().ingot_type_name(info.type)))
         shape = tuple(info.shape[: info.rank])
-        return cls(text(info.name), dtype, shape, info.scale, info.zero_point, text(info.operators))
+        axes = range(info.rank if info.formulas else 0)
+        return cls(
+            *(text(info.name), dtype, shape, info.scale, info.zero_point, text(info.operators)),
+            tuple(text(info.formulas[axis]) for axis in axes),
+            tuple((info.least_shape[axis], info.greatest_shape[axis]) for axis in axes),
+        )
+
+    def at(self, dims: Mapping[str, int]) -> Self:
+        """This input with the extents that `dims` gives its open dimensions."""
+        names = self.formulas or [""] * len(self.shape)
+        shape = (
+            dims.get(name, n) if n < 0 else n for n, name in zip(self.shape, names, strict=True)
+        )
+        return replace(self, shape=tuple(shape))
 
     def quantize(self, real: ArrayLike) -> Array:
         """Converts to the tensor's type. Rounds halves away from zero, and saturates."""
@@ -67,6 +86,9 @@ class Tensor:
 
     def random(self, generator: np.random.Generator) -> Array:
         """Floats lie within ±1. Wide integers are 0 or 1, because they are often indices."""
+        if -1 in self.shape:
+            name = self.formulas[self.shape.index(-1)]
+            raise Error(f"input '{self.name}' needs an extent for its open dimension '{name}'")
         if is_float(self.dtype):
             return np.asarray(generator.uniform(-1, 1, self.shape), self.dtype)
         if self.dtype.kind == "b" or self.dtype.itemsize > 2:
@@ -81,7 +103,7 @@ def read_tensors(pointers: Any, count: int) -> tuple[Tensor, ...]:
 
 @dataclass(frozen=True)
 class Variant:
-    """One way to run a model, on inputs of one shape."""
+    """One way to run a model, on inputs of one shape, which may be open."""
 
     target: str
     cpu: str
@@ -92,6 +114,8 @@ class Variant:
     arena_bytes: int
     #: The OpenCL kernels that one run enqueues.
     launches: int
+    #: Whether any extent is open, if only that of an intermediate tensor.
+    is_open: bool = False
 
     @classmethod
     def _read(cls, info: _native.VariantInfo) -> Self:
@@ -104,6 +128,7 @@ class Variant:
             info.weight_bytes,
             info.arena_bytes,
             info.launches,
+            bool(info.is_open),
         )
 
 

@@ -32,6 +32,9 @@ class TensorInfo(Structure):
         ("scale", c_float),
         ("zero_point", c_int32),
         ("operators", c_char_p),
+        ("formulas", POINTER(c_char_p)),
+        ("least_shape", POINTER(c_int64)),
+        ("greatest_shape", POINTER(c_int64)),
     )
 
 
@@ -48,6 +51,7 @@ class VariantInfo(Structure):
         ("launches", c_uint64),
         ("tap_count", c_size_t),
         ("taps", POINTER(POINTER(TensorInfo))),
+        ("is_open", c_int32),
     )
 
 
@@ -126,6 +130,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "session_bind_input": (c_int, c_void_p, c_size_t, *_BUFFER),
     "session_bind_output": (c_int, c_void_p, c_size_t, *_BUFFER),
     "session_run": (c_int, c_void_p),
+    "session_get_output": (c_int, c_void_p, c_size_t, POINTER(c_void_p)),
+    "session_set_seed": (c_int, c_void_p, c_uint64),
     "session_reset": (c_int, c_void_p),
     "session_save_state": (c_int, c_void_p, *_BUFFER),
     "session_restore_state": (c_int, c_void_p, *_BUFFER),

@@ -146,6 +146,11 @@ class Session:
         with self._turn():
             check(self._library.ingot_session_reset(self._handle))
 
+    def set_seed(self, seed: int) -> None:
+        """Starts any random operators on this seed's numbers. A reset goes back to its first."""
+        with self._turn():
+            check(self._library.ingot_session_set_seed(self._handle, seed))
+
     def save_state(self) -> bytes:
         with self._turn():
             saved = ctypes.create_string_buffer(self._info.model.contents.saved_state_bytes)
@@ -196,7 +201,18 @@ class Session:
             outputs = self._make_outputs(inputs, steps)
             self._bind([*inputs, *outputs], 1 if steps is None else steps)
             self._invoke()
-            return by_name(self.outputs, outputs)
+            return by_name(self.outputs, outputs or self._copy_outputs(steps))
+
+    def _copy_outputs(self, steps: int | None) -> list[Array]:
+        """Open ones are in the session's memory, as only a run may tell their size."""
+        arrays, data, variant = [], ctypes.c_void_p(), self._info.variant.contents
+        for index, tensor in enumerate(self.outputs):
+            shape = tuple(variant.outputs[index].contents.shape[: len(tensor.shape)])
+            array = aligned_empty(shape if steps is None else (steps, *shape), tensor.dtype)
+            check(self._library.ingot_session_get_output(self._handle, index, data))
+            ctypes.memmove(array.ctypes.data, data, array.nbytes)
+            arrays.append(array)
+        return arrays
 
     def _select(self, shapes: list[Shape]) -> None:
         if shapes == [tensor.shape for tensor in self.inputs]:
@@ -210,7 +226,8 @@ class Session:
     def _make_outputs(self, inputs: Sequence[Array], steps: int | None) -> list[Array]:
         axis = () if steps is None else (steps,)
         self._select([array.shape[len(axis) :] for array in inputs])
-        return [aligned_empty(axis + tensor.shape, tensor.dtype) for tensor in self.outputs]
+        fixed = () if self.variant.is_open else self.outputs
+        return [aligned_empty(axis + tensor.shape, tensor.dtype) for tensor in fixed]
 
     def _bind(self, arrays: Sequence[Array], steps: int) -> None:
         """`arrays` are the inputs and then the outputs."""
@@ -249,13 +266,16 @@ os.register_at_fork(after_in_child=_recover_sessions)
 
 
 class BoundRun:
-    """Each call runs one step on `inputs` and overwrites `outputs`. Change the inputs in place."""
+    """Each call runs one step on `inputs` and overwrites `outputs`. Change the inputs in place.
+
+    With open extents, each call puts new arrays in `outputs`.
+    """
 
     def __init__(self, session: Session, inputs: list[Array], outputs: list[Array]) -> None:
         self._session, self._arrays = session, [*inputs, *outputs]
         self._shapes = [array.shape for array in inputs]
         self.inputs = by_name(session.inputs, inputs)
-        self.outputs = by_name(session.outputs, outputs)
+        self.outputs = by_name(session.outputs, outputs) if outputs else {}
 
     def __call__(self) -> None:
         session = self._session
@@ -265,3 +285,5 @@ class BoundRun:
                 session._select(self._shapes)
                 session._bind(self._arrays, 1)
             session._invoke()
+            if session.variant.is_open:
+                self.outputs.update(by_name(session.outputs, session._copy_outputs(None)))

@@ -44,7 +44,9 @@ def _compile_all(
     def compile_one(number: int, one: argparse.Namespace) -> Artifact | Error:
         _say(f"compiling {number}/{len(each)} {one.model.name}")
         try:
-            return Artifact(one.model, folder / f"{number}.ingot", given_flags(one, COMPILE_FLAGS))
+            sizes = [f"--typical={name}={extent}" for name, extent in dict(one.at).items()]
+            flags = [*given_flags(one, COMPILE_FLAGS), *sizes]
+            return Artifact(one.model, folder / f"{number}.ingot", flags)
         except CompileError as error:
             if error.status == Status.INVALID_ARGUMENT:
                 raise

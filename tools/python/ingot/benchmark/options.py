@@ -32,6 +32,7 @@ def _peers(text: str) -> list[str]:
 def _add_model_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--tolerance", type=amount, metavar="SHARE", help="the relative error to allow Ingot")
+    _command.add_size_flag(parser)
     _command.add_compile_flags(parser, COMPILE_FLAGS)
 
 

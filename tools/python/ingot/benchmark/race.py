@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from .._command import inputs_at
 from .._errors import Error, Status
 from .._info import Array
 from .._model import Model
@@ -52,9 +53,10 @@ class Contest:
         model, generator = Model(artifact.path), np.random.default_rng(0)
         if len({variant.inputs for variant in model.variants}) > 1:
             raise Error("a race needs inputs of one shape")
-        inputs = [tensor.random(generator) for tensor in model.inputs]
+        sized = inputs_at(model.inputs, dict(options.at))
+        inputs = [tensor.random(generator) for tensor in sized]
         self.job = Job(
-            options.model, options.signature, model.inputs, model.outputs, options.values, [inputs]
+            options.model, options.signature, sized, model.outputs, options.values, [inputs]
         )
         self.reference = self._check(model)
         self.want = self.reference.outputs[0]

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from .._arrays import in_model_order, model_shapes
-from .._command import exit_status, printable
+from .._command import exit_status, inputs_at, printable
 from .._compile import compile
 from .._errors import Error, Status
 from .._info import Array, Tensor, Variant
@@ -68,18 +68,16 @@ class _Check:
             if options.inputs:
                 steps = _read_steps(options.inputs, inputs, options.steps)
             else:
-                steps = [
-                    [tensor.random(generator) for tensor in inputs] for _ in range(options.runs)
-                ]
+                sized = inputs_at(inputs, dict(options.at))
+                steps = [[x.random(generator) for x in sized] for _ in range(options.runs)]
             variant = _variant_for(model, steps[0])
-            steps = [
-                [a.reshape(t.shape) for a, t in zip(step, variant.inputs, strict=True)]
-                for step in steps
-            ]
+            shapes = model_shapes([variant], [array.shape for array in steps[0]])
+            steps = [[a.reshape(s) for a, s in zip(step, shapes, strict=True)] for step in steps]
+            given = zip(variant.inputs, shapes, strict=True)
             yield Job(
                 options.model,
                 options.signature,
-                variant.inputs,
+                [dataclasses.replace(tensor, shape=shape) for tensor, shape in given],
                 variant.outputs,
                 options.values,
                 steps,
@@ -158,7 +156,10 @@ def _nudge(array: Array, generator: np.random.Generator) -> Array:
 
 
 def _stack(steps: Sequence[Sequence[Array | None]], index: int) -> Array:
-    return np.stack([np.asarray(step[index]) for step in steps])
+    """Results whose sizes follow the data count as one step."""
+    arrays = [np.asarray(step[index]) for step in steps]
+    is_ragged = len({array.shape for array in arrays}) > 1
+    return np.concatenate(arrays, axis=None)[None] if is_ragged else np.stack(arrays)
 
 
 def _report(subject: str, verdict: Verdict) -> None:
@@ -168,9 +169,12 @@ def _report(subject: str, verdict: Verdict) -> None:
 def _variant_for(model: Model, arrays: Sequence[Array]) -> Variant:
     shapes = model_shapes(model.variants, [array.shape for array in arrays])
     offered = [[tensor.shape for tensor in variant.inputs] for variant in model.variants]
-    if shapes not in offered:
-        raise Error(f"the inputs have the shapes {shapes}, and the model takes {offered[0]}")
-    return model.variants[offered.index(shapes)]
+    for variant, own in zip(model.variants, offered, strict=True):
+        if list(map(len, own)) == list(map(len, shapes)) and all(
+            a in (b, -1) for a, b in zip(sum(own, ()), sum(shapes, ()), strict=True)
+        ):
+            return variant
+    raise Error(f"the inputs have the shapes {shapes}, and the model takes {offered[0]}")
 
 
 def _verify(options: argparse.Namespace) -> bool:

@@ -28,6 +28,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--steps", action="store_true", help="those arrays have a leading axis of steps")
     add("--runs", type=positive, default=4, metavar="N", help="steps of random inputs (default 4)")
     add("--seed", type=int, default=0, metavar="N", help="draws other random inputs")
+    _command.add_size_flag(parser)
     add("--tolerance", type=float, metavar="SHARE", help="the relative error to allow")
     add("--all", action="store_true", help="list every operator, even if the outputs agree")
     add("--threads", type=positive, default=1, metavar="N")
