@@ -28,7 +28,7 @@ foreach(name runtime runtime_shared)
   target_compile_definitions(ingot_${name} PRIVATE INGOT_VERSION="${PROJECT_VERSION}")
   # The time goes to the model's code, so the runtime's own is kept small.
   target_compile_options(ingot_${name} PRIVATE
-    -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-Os>)
+    -fno-exceptions -fno-rtti -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-Oz>)
   target_link_libraries(ingot_${name} PRIVATE
     $<BUILD_INTERFACE:ingot_artifact_schema> Threads::Threads ${CMAKE_DL_LIBS})
   set_target_properties(ingot_${name} PROPERTIES

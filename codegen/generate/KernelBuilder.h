@@ -12,6 +12,17 @@ struct Tensor {
   prim::Layout layout;
   /// The buffer's address is a multiple of this many elements.
   int64_t alignment = 1;
+
+  /// For the weights of a `prim.block_contract`, which are then read one at a time, as floats.
+  /// The layout counts weights, of which `buffer` has `perElement` in each element.
+  struct Blocks {
+    Value scales;
+    int64_t length, perElement;
+  };
+  std::optional<Blocks> blocks = {};
+
+  /// What a load gives.
+  Type loadedType() const { return computeType(elementOf(blocks ? blocks->scales : buffer)); }
 };
 
 /// A run of `count` elements along an axis, in vectors of `width` lanes. The default is a scalar.
@@ -39,6 +50,8 @@ public:
   Expr splat(Expr scalar, int64_t width);
   Expr lane(Expr vector, int64_t lane);
 
+  /// The same memory as elements of another type.
+  Value reinterpret(Value buffer, Type element);
   /// Appends a parameter to the function, before any loop is begun.
   Value addParameter(Type type, StringRef name);
 
@@ -79,6 +92,9 @@ public:
   void store(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values, Lanes lanes = {});
 
 private:
+  /// A tensor of bf16 as the i16 that hold its bits.
+  Tensor asBits(const Tensor &tensor);
+  Expr loadFromBlocks(const Tensor &tensor, ArrayRef<Index> point, Condition needed);
   void storeLanes(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values, Lanes lanes);
   Expr loadGuardedLanes(const Tensor &tensor, ArrayRef<Index> point, Lanes lanes,
                         ArrayRef<prim::Guard> guards, Condition condition, Expr fill);

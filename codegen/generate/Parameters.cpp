@@ -73,6 +73,7 @@ public:
     Problem problem;
     prim::Computation op = problem.op = dyn_cast_if_present<prim::Computation>(launch.op);
     problem.scatter = dyn_cast_if_present<prim::ScatterOp>(launch.op);
+    problem.attention = dyn_cast_if_present<prim::AttentionOp>(launch.op);
     problem.sorts = isa_and_present<prim::SortOp>(launch.op);
     problem.counts = isa_and_present<prim::IotaOp>(launch.op);
     problem.isOrdered = launch.isOrdered;
@@ -83,11 +84,16 @@ public:
     if (isa_and_present<prim::GatherOp>(launch.op)) {
       Tensor source = bind(inputs.consume_front(), "source", true);
       problem.picked = {source, bind(inputs.consume_front(), "index", true)};
+    } else if (isa_and_present<prim::BlockContractOp>(launch.op)) {
+      bindBlocks(problem, inputs);
+    } else if (problem.attention || isa_and_present<prim::PackedBlockContractOp>(launch.op)) {
+      for (unsigned i : llvm::seq(op ? sources : 3))
+        problem.sources.push_back(bind(inputs.consume_front(), "source" + Twine(i), true));
     } else if (sources) {
       problem.depth = Shape(ShapeRef(inputs.front().layout.shape).drop_front(problem.rank()));
       problem.factors.push_back(bind(inputs.consume_front(), "lhs", true));
     }
-    if (sources > 2) {
+    if (sources > 2 && launch.isAligned()) {
       problem.factors.push_back(bind(inputs.consume_front(), "rhs", true));
       problem.init = bind(inputs.consume_front(), "init", true);
     }
@@ -111,6 +117,23 @@ public:
 private:
   bool isReadOnly(BlockArgument parameter) const {
     return call.function.getArgAttr(parameter.getArgNumber(), program::readOnly) != nullptr;
+  }
+
+  /// As the two factors of any other product. The weights and the scales are dense.
+  void bindBlocks(Problem &problem, ArrayRef<plan::Reference> &inputs) {
+    Tensor lhs = bind(inputs.consume_front(), "lhs", true);
+    Tensor weights = bind(inputs.consume_front(), "rhs", true);
+    Tensor scales = bind(inputs.consume_front(), "scales", true);
+    Extent depth = lhs.layout.shape[1];
+    problem.depth = {depth};
+    weights.blocks = {scales.buffer, depth / scales.layout.shape[1],
+                      depth / weights.layout.shape[1]};
+    Shape all = joined(problem.shape, depth);
+    prim::Linear along{0, {0, 0, 1}};
+    lhs.layout = lhs.layout.indexed(all, {{0, {1, 0, 0}}, along});
+    weights.layout =
+        prim::Layout::dense(ShapeRef(all).drop_front()).indexed(all, {{0, {0, 1, 0}}, along});
+    problem.factors = {lhs, weights};
   }
 
   Value bindTable(plan::Plan &plan, ElementsAttr table) {

@@ -72,10 +72,15 @@ kernel::Combiner Problem::combiner() const {
 
 Type Problem::accumulatorType() const { return op->getRegion(0).getArgument(0).getType(); }
 
+int64_t Problem::zeroPoint(size_t factor) const {
+  auto contract = dyn_cast<prim::ContractOp>(op);
+  return !contract ? 0 : factor == 0 ? contract.getLhsZero() : contract.getRhsZero();
+}
+
 TypedAttr Problem::neutralElement() const {
   Type element = elementOf(factors.front().buffer);
-  if (auto contract = dyn_cast<prim::ContractOp>(op))
-    return scalarAttr(element, contract.getLhsZero());
+  if (factors.size() == 2)
+    return scalarAttr(element, static_cast<double>(zeroPoint(0)));
   return kernel::identityOf(combiner(), element);
 }
 
@@ -94,15 +99,14 @@ Exprs Problem::loadFactors(KernelBuilder &builder, ArrayRef<Index> point, Lanes 
 
 Expr Problem::accumulate(Expr accumulator, ArrayRef<Expr> elements) const {
   auto widened = [&](Expr x) { return accumulatorType().isInteger(64) ? toI64(x) : x; };
-  auto contract = dyn_cast<prim::ContractOp>(op);
-  if (!contract)
+  if (factors.size() == 1)
     return combine(combiner(), accumulator, widened(elements[0]));
-  if (contract.getLowHalves())
+  if (auto contract = dyn_cast<prim::ContractOp>(op); contract && contract.getLowHalves())
     return elements[0].apply<kernel::DotOp>(elements[1].value(), accumulator.value(), 2);
   if (accumulator.isFloat())
     return mulAdd(elements[0], elements[1], accumulator);
-  Expr lhs = widened(elements[0] - contract.getLhsZero());
-  return mulAdd(lhs, widened(elements[1] - contract.getRhsZero()), accumulator);
+  Expr lhs = widened(elements[0] - zeroPoint(0));
+  return mulAdd(lhs, widened(elements[1] - zeroPoint(1)), accumulator);
 }
 
 /// `value` without the clamps that a saturating store to `storage` repeats.
@@ -163,6 +167,25 @@ Exprs Problem::evaluate(KernelBuilder &builder, ArrayRef<Expr> arguments, int64_
   return values;
 }
 
+Expr Problem::score(KernelBuilder &builder, Expr dots, ArrayRef<Expr> elements) const {
+  Block &body = attention->getRegion(0).front();
+  IRMapping mapping;
+  mapping.map(body.getArgument(0), dots.value());
+  mapping.map(body.getArguments().drop_front(),
+              llvm::map_range(elements, std::mem_fn(&Expr::value)));
+  widenBody(builder, body, mapping, kernel::laneCount(dots.type()), tables);
+  return builder.wrap(mapping.lookup(body.back().getOperand(0)));
+}
+
+Expr Problem::normalize(Expr mixed, Expr total) const {
+  // A sum over no keys is 0.
+  Extent keys = sources[1].layout.shape.end()[-2];
+  if (maybe(keys <= 0))
+    total = total + toF32(bitcast(total).constant(indicator(keys <= 0)));
+  Expr mean = mixed * (1 / total);
+  return prim::AttentionOp(attention).getZeroesNan() ? select(total > 0, mean, 0) : mean;
+}
+
 void Problem::finish(KernelBuilder &builder, ArrayRef<Index> point, Lanes lanes,
                      ArrayRef<Expr> accumulators) const {
   SmallVector<Exprs> stored(outputs.size());
@@ -171,7 +194,7 @@ void Problem::finish(KernelBuilder &builder, ArrayRef<Index> point, Lanes lanes,
     at[lanes.axis] = at[lanes.axis] + first;
     Lanes vector{lanes.axis, std::min(lanes.width, lanes.count - first), lanes.width};
     Exprs arguments;
-    if (!factors.empty())
+    if (!accumulators.empty())
       arguments.push_back(accumulators[first / lanes.width]);
     if (picked)
       arguments.push_back(pick(builder, at, vector));

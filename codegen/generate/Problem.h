@@ -9,7 +9,7 @@ namespace ingot {
 /// For each point of `shape`: reduce the factors over `depth`, run the body, store its results.
 /// Generators are free to merge and reorder axes, which changes every tensor alike.
 struct Problem {
-  /// Null for a copy, a scatter, a sort or an iota.
+  /// Null for a copy, an attention, a scatter, a sort or an iota.
   prim::Computation op;
   Shape shape, depth;
   /// None for a map, one for a reduction, two for a product. Their axes are `shape`, then `depth`,
@@ -18,6 +18,10 @@ struct Problem {
   std::optional<Tensor> init;
   SmallVector<Tensor, 0> extras, outputs;
   SmallVector<unsigned> resultOfOutput;
+  /// For an attention and a packed product in blocks, which have generators of their own: their
+  /// operands before the extras.
+  SmallVector<Tensor, 0> sources;
+  prim::AttentionOp attention;
   /// For a gather, which is otherwise a map. The source has one more axis.
   struct Picked {
     Tensor source, index;
@@ -33,6 +37,8 @@ struct Problem {
   bool counts = false;
   /// As `plan::Launch` has it. Then no axes may be reordered.
   bool isOrdered = false;
+  /// The model's weights are too many for any cache, so each run reads them from memory.
+  bool streamsWeights = false;
   /// The buffer for each table of a `prim.lookup`.
   DenseMap<Attribute, Value> tables;
 
@@ -52,6 +58,8 @@ struct Problem {
   /// many they are.
   int64_t moveBatchAxesFirst();
 
+  /// Of the first factor of a product, or of the second.
+  int64_t zeroPoint(size_t factor) const;
   /// Roughly how many operations the body takes for one element.
   int64_t bodySize() const;
 
@@ -70,6 +78,10 @@ struct Problem {
   /// Runs the body on its arguments, in vectors of `width` lanes. Gives a value for each output.
   Exprs evaluate(KernelBuilder &builder, ArrayRef<Expr> arguments, int64_t width = 1) const;
 
+  /// An attention's scores, from dot products and an element of each extra.
+  Expr score(KernelBuilder &builder, Expr dots, ArrayRef<Expr> elements) const;
+  /// An attention's result, from a weighted sum of values and the sum of the weights.
+  Expr normalize(Expr mixed, Expr total) const;
   /// Runs the body on the run of elements from `point`, and stores the results. There is an
   /// accumulator for each vector of the run, unless this is a map.
   void finish(KernelBuilder &builder, ArrayRef<Index> point, Lanes lanes = {},

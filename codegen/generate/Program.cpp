@@ -170,11 +170,18 @@ KernelCall ProgramBuilder::generate(const plan::Launch &launch, Generator genera
     call.buffers.push_back({&plan.buffers.back(), {}, {}});
     return call.function.getArgument(call.buffers.size() - 1);
   });
-  call.function = findOrAdd(call.function, kernelName(call.operators, call.generated.kind));
+  if (func::FuncOp twin = findTwin(call.function)) {
+    call.function = twin;
+    return call;
+  }
+  call.function.setName(kernelName(call.operators, call.generated.kind) + "_" +
+                        std::to_string(kernelCount++));
+  call.function.setPrivate();
+  module.insert(model, call.function);
   return call;
 }
 
-func::FuncOp ProgramBuilder::findOrAdd(func::FuncOp kernel, const Twine &name) {
+func::FuncOp ProgramBuilder::findTwin(func::FuncOp kernel) {
   llvm::hash_code hash = llvm::hash_combine(kernel.getFunctionType(), kernel.getArgAttrsAttr());
   kernel.getBody().walk(
       [&](Operation *op) { hash = llvm::hash_combine(hash, op->getName(), op->hashProperties()); });
@@ -186,11 +193,36 @@ func::FuncOp ProgramBuilder::findOrAdd(func::FuncOp kernel, const Twine &name) {
       return known;
     }
   }
-  kernel.setName((name + "_" + Twine(kernelCount++)).str());
-  kernel.setPrivate();
-  module.insert(model, kernel);
   kernels[hash].push_back(kernel);
-  return kernel;
+  return {};
+}
+
+SmallVector<int32_t> ProgramBuilder::generalize(func::FuncOp &function) {
+  constexpr size_t mostValues = 32;
+  SmallVector<int32_t> values;
+  if (!sizes)
+    return values;
+  for (kernel::ViewOp view : llvm::to_vector(function.getOps<kernel::ViewOp>())) {
+    auto size = view.getOffset().getDefiningOp<kernel::SizeOp>();
+    std::optional<int64_t> value = size ? size.getSlot() : constantOf(view.getOffset());
+    if (!value || !llvm::isInt<32>(*value) || !isa<BlockArgument>(view.getBuffer()) ||
+        values.size() == mostValues)
+      continue;
+    values.push_back(static_cast<int32_t>(*value));
+    KernelBuilder builder(view.getLoc(), view);
+    (void)function.insertArgument(function.getNumArguments(), builder.getIndexType(), {},
+                                  view.getLoc());
+    Value offset = function.getArguments().back();
+    if (size)
+      offset = arith::IndexCastOp::create(
+          builder, builder.getIndexType(),
+          kernel::LoadOp::create(builder, builder.getI64Type(), size.getTable(), offset));
+    view.getOffsetMutable().assign(offset);
+  }
+  prim::eraseDeadOps(function);
+  if (func::FuncOp twin = findTwin(function))
+    function = twin;
+  return values;
 }
 
 func::FuncOp ProgramBuilder::addFunctionOnSpaces(StringRef name) {

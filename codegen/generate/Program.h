@@ -29,8 +29,11 @@ constexpr llvm::StringLiteral arenaBytes = "kernel.arena_bytes", peakBytes = "ke
 constexpr llvm::StringLiteral sizes = "kernel.sizes", unbounded = "kernel.unbounded";
 /// On a module whose input shapes are one set among several: what sets them apart, as in "seq=16".
 constexpr llvm::StringLiteral shapes = "kernel.shapes";
-/// On such a module, and on one for a GPU: the size of each constant in the weights. Given both
-/// attributes of the shapes before, a back end takes those weights over and adds what is new.
+/// On such a module that is one of a model's several entries: its name, which starts that label.
+constexpr llvm::StringLiteral entry = "kernel.entry";
+/// On a module of several shapes or entries, and on one for a GPU: the size of each constant in the
+/// weights. Given both attributes of the shapes before, a back end takes those weights over and
+/// adds what is new.
 constexpr llvm::StringLiteral weightSizes = "kernel.weight_sizes";
 
 /// On a function: it is an OpenCL kernel, for work-groups of this many items.
@@ -42,6 +45,8 @@ constexpr llvm::StringLiteral signedDot = "kernel.signed";
 /// On a `kernel.launch` for a CPU: each range of tasks is taken from its last to its first.
 constexpr llvm::StringLiteral backward = "kernel.backward";
 
+/// On a `kernel.launch` for a GPU: the integers that its kernel takes after the buffers.
+constexpr llvm::StringLiteral values = "kernel.values";
 /// On a product: it runs only for rare inputs, so its schedule is not offered for tuning.
 constexpr llvm::StringLiteral fallback = "kernel.fallback";
 
@@ -77,6 +82,11 @@ public:
                           Extent tasks, StringRef operators, Extent isWorthSharing = 0);
   /// Makes a function on spaces read its open extents from the table, and tidies it.
   void finishFunction(func::FuncOp function);
+  /// Makes parameters of where a finished function finds its tensors, and returns their values.
+  /// Equal layers then have one function, which replaces this one. Fixed extents need no table to
+  /// be read, so their offsets stay constants.
+  SmallVector<int32_t> generalize(func::FuncOp &function);
+  bool hasCaches() const { return interface.hasCaches(); }
   /// Refuses a run in which a buffer would have more bytes than this.
   void limitBuffers(int64_t bytes, StringRef target);
 
@@ -116,7 +126,8 @@ private:
                 ArrayRef<Index> iterations, const Index &copy = 0) const;
   void readSizes(func::FuncOp function, function_ref<Value()> table);
   LogicalResult addSizeProgram();
-  func::FuncOp findOrAdd(func::FuncOp kernel, const Twine &name);
+  /// Erases `function` if it has a twin. Returns that, or else null.
+  func::FuncOp findTwin(func::FuncOp function);
 
   const Target &target;
   func::FuncOp model;

@@ -35,8 +35,45 @@ Expr KernelBuilder::loadGuardedLanes(const Tensor &tensor, ArrayRef<Index> point
       end.value(), fill.value(), valueOf(tensor.layout.stride(lanes.axis))));
 }
 
+Value KernelBuilder::reinterpret(Value buffer, Type element) {
+  auto type = cast<MemRefType>(buffer.getType());
+  return kernel::ViewOp::create(*this, type.cloneWith({}, element), buffer, valueOf(0));
+}
+
+Tensor KernelBuilder::asBits(const Tensor &tensor) {
+  Tensor bits = tensor;
+  bits.buffer = reinterpret(tensor.buffer, getI16Type());
+  if (auto fill = dyn_cast_if_present<FloatAttr>(tensor.layout.fill))
+    bits.layout.fill =
+        getI32IntegerAttr(std::bit_cast<int32_t>(fill.getValue().convertToFloat()) >> 16);
+  return bits;
+}
+
+Expr KernelBuilder::loadFromBlocks(const Tensor &tensor, ArrayRef<Index> point, Condition needed) {
+  auto [scales, length, perElement] = *tensor.blocks;
+  Index offset = valueAt(tensor.layout.offset, point);
+  auto read = [&](Value buffer, const Index &at) {
+    return load({buffer, prim::Layout::dense(INT32_MAX)}, at, {}, needed);
+  };
+  auto [element, field] = divide(offset, perElement);
+  Expr weight = read(tensor.buffer, element);
+  if (int64_t bits = 32 / perElement; perElement > 1) {
+    Value above =
+        arith::IndexCastOp::create(*this, getI32Type(), valueOf(Index(32 - bits) - field * bits));
+    weight = (weight << wrap(above)) >> (32 - bits);
+  }
+  return toF32(weight) * read(scales, divide(offset, length).first);
+}
+
 Expr KernelBuilder::load(const Tensor &tensor, ArrayRef<Index> point, Lanes lanes, Condition needed,
                          TypedAttr padding) {
+  if (tensor.blocks)
+    return loadFromBlocks(tensor, point, needed);
+  if (elementOf(tensor.buffer).isBF16()) {
+    assert((!padding || padding == getF32FloatAttr(0)) && "bf16 is padded with zeros");
+    return bitcast(
+        load(asBits(tensor), point, lanes, needed, padding ? getI32IntegerAttr(0) : nullptr) << 16);
+  }
   const prim::Layout &layout = tensor.layout;
   Type element = computeType(elementOf(tensor.buffer));
   bool isLimited = lanes.width > 1 && point[lanes.axis].limit();
@@ -104,6 +141,13 @@ void KernelBuilder::storeLanes(const Tensor &tensor, ArrayRef<Index> point, Arra
 
 void KernelBuilder::store(const Tensor &tensor, ArrayRef<Index> point, ArrayRef<Expr> values,
                           Lanes lanes) {
+  if (elementOf(tensor.buffer).isBF16()) {
+    auto rounded = [](Expr x) {
+      Expr bits = bitcast(x);
+      return select(equal(x, x), (bits + 0x7fff + ((bits >> 16) & 1)) >> 16, 0x7fc0);
+    };
+    return store(asBits(tensor), point, llvm::map_to_vector(values, rounded), lanes);
+  }
   bool isRun = lanes.count > 1 || lanes.width > 1;
   for (auto [axis, index] : llvm::enumerate(point)) {
     if (!index.limit() || (isRun && std::cmp_equal(axis, lanes.axis)))

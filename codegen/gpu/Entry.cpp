@@ -52,10 +52,10 @@ void EntryBuilder::call(const KernelCall &kernel, SmallVector<Value> arguments, 
   inlined.push_back(function);
 }
 
-void EntryBuilder::spread(const plan::Launch &launch) {
+void EntryBuilder::spread(const plan::Launch &launch, Extent runs) {
   KernelCall kernel = prepare(launch, {gpu});
-  groups = kernel.generated.tasks;
-  Index task(kernel::GroupOp::create(builder), {0, groups - 1});
+  groups = kernel.generated.tasks * runs;
+  Index task(kernel::GroupOp::create(builder), {0, kernel.generated.tasks - 1});
   call(kernel, program.arguments(builder, kernel, entry.getArguments(), hostIterations), task);
 }
 
@@ -171,7 +171,10 @@ void EntryBuilder::launch(KernelBuilder &host, ValueRange spaces) {
       used.push_back(space);
   }
   (void)entry.eraseArguments(unused);
-  program.launch(host, entry.getName(), used, groups, describe(operators.getArrayRef()));
+  SmallVector<int32_t> values = program.generalize(entry);
+  auto op = program.launch(host, entry.getName(), used, groups, describe(operators.getArrayRef()));
+  if (!values.empty())
+    op->setAttr(program::values, host.getDenseI32ArrayAttr(values));
 }
 
 } // namespace ingot::gpu

@@ -14,8 +14,8 @@ public:
   EntryBuilder(ProgramBuilder &program, const GpuProfile &gpu, Tuning &tuning, StringRef name,
                ShapeRef loops);
 
-  /// Gives each work-group one task.
-  void spread(const plan::Launch &launch);
+  /// Gives each work-group one task. `runs` is 1, or 0 at sizes for which there is another launch.
+  void spread(const plan::Launch &launch, Extent runs);
   /// Gives each work-group one iteration of a nest of parallel loops.
   void spread(const plan::Repeat &parts);
   /// Gives all the tasks to one work-group, with barriers between the commands.

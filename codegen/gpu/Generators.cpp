@@ -36,8 +36,9 @@ Exprs loadRun(KernelBuilder &builder, const Tensor &tensor, const Point &point, 
                            valueAt(guard.position, point).isMultipleOf(count));
   };
   Exprs run;
-  if (count > 1 && layout.stride(axis) == 1 && llvm::all_of(layout.guards, holdsForAllOrNone) &&
-      tensor.alignment % count == 0 && valueAt(layout.offset, point).isMultipleOf(count)) {
+  if (count > 1 && !tensor.blocks && layout.stride(axis) == 1 &&
+      llvm::all_of(layout.guards, holdsForAllOrNone) && tensor.alignment % count == 0 &&
+      valueAt(layout.offset, point).isMultipleOf(count)) {
     Tensor unguarded = tensor;
     unguarded.layout.guards.clear();
     Expr vector = builder.load(unguarded, point, {axis, count, count},
@@ -85,6 +86,8 @@ Generated generate(KernelBuilder &builder, Problem &problem, const Scope &scope,
   if (problem.counts)
     return {"iota", forEachItem(builder, scope.gpu, problem.shape,
                                 [&](const Point &point) { problem.count(builder, point); })};
+  if (problem.attention)
+    return generateAttention(builder, scope.gpu, problem);
   if (problem.sorts)
     return generateSort(builder, scope.gpu, problem);
   if (problem.factors.empty()) {

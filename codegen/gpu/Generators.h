@@ -20,6 +20,8 @@ Generated generate(KernelBuilder &builder, const GpuProfile &gpu, Problem &probl
 Generated generate(KernelBuilder &builder, const GpuProfile &gpu, Problem &problem,
                    const TiledSchedule &schedule);
 
+Generated generateAttention(KernelBuilder &builder, const GpuProfile &gpu, const Problem &problem);
+
 /// Adds the parameter that says which of `count` tasks to compute.
 Index addTask(KernelBuilder &builder, Extent count);
 

@@ -9,6 +9,17 @@
 namespace ingot::gpu {
 namespace {
 
+/// For a product with weights: the one open axis of its results, if that may have a single row.
+std::optional<int64_t> openRowsOf(const plan::Launch &launch) {
+  ShapeRef shape = launch.outputs.front().layout.shape;
+  const Extent *rows = llvm::find_if(shape, std::mem_fn(&Extent::isOpen));
+  if (!isa_and_present<prim::ContractOp, prim::BlockContractOp>(launch.op) ||
+      launch.inputs[1].buffer->space != plan::Space::Weights ||
+      llvm::count_if(shape, std::mem_fn(&Extent::isOpen)) != 1 || surely(*rows > 1))
+    return std::nullopt;
+  return rows - shape.begin();
+}
+
 class GpuLowering {
 public:
   GpuLowering(func::FuncOp model, const Target &target, Tuning &tuning)
@@ -35,19 +46,37 @@ private:
       if (repeat && !repeat->isParallel && count == 0) {
         program.repeat(host, *repeat, run.getArguments(), Point(loops.size()),
                        [&](const Index &) { lower(repeat->body, joined(loops, repeat->count)); });
+      } else if (repeat && repeat->isParallel) {
+        launch(loops, [&](EntryBuilder &entry) { entry.spread(*repeat); });
+      } else if (repeat || count > 1) {
+        launch(loops, [&](EntryBuilder &entry) { entry.share(commands.take_front(count)); });
       } else {
-        EntryBuilder entry(program, gpu, tuning, "launch_" + std::to_string(entries++), loops);
-        if (repeat && repeat->isParallel)
-          entry.spread(*repeat);
-        else if (repeat || count > 1)
-          entry.share(commands.take_front(count));
-        else
-          entry.spread(std::get<plan::Launch>(commands.front()));
-        entry.launch(host, run.getArguments());
-        inlined.insert_range(entry.inlinedFunctions());
+        lower(std::get<plan::Launch>(commands.front()), loops);
       }
       commands = commands.drop_front(std::max<size_t>(count, 1));
     }
+  }
+
+  void launch(ShapeRef loops, function_ref<void(EntryBuilder &)> fill) {
+    EntryBuilder entry(program, gpu, tuning, "launch_" + std::to_string(entries++), loops);
+    fill(entry);
+    entry.launch(host, run.getArguments());
+    inlined.insert_range(entry.inlinedFunctions());
+  }
+
+  /// A decoder runs on a prompt and then on single tokens, which want another kernel.
+  void lower(const plan::Launch &whole, ShapeRef loops) {
+    Extent runs = 1;
+    if (std::optional<int64_t> axis = program.hasCaches() ? openRowsOf(whole) : std::nullopt) {
+      Extent rows = whole.outputs.front().layout.shape[*axis];
+      plan::Launch single = whole;
+      for (plan::Reference &tensor : llvm::concat<plan::Reference>(single.inputs, single.outputs))
+        if (tensor.layout.shape[*axis] == rows)
+          tensor.layout = tensor.layout.sliced(*axis, 0, 1);
+      runs = indicator(rows > 1);
+      launch(loops, [&](EntryBuilder &entry) { entry.spread(single, indicator(rows > 0) - runs); });
+    }
+    launch(loops, [&](EntryBuilder &entry) { entry.spread(whole, runs); });
   }
 
   const GpuProfile &gpu;

@@ -1,3 +1,4 @@
+#include "codegen/generate/BlockWeights.h"
 #include "codegen/generate/Passes.h"
 #include "codegen/gpu/PackedDot.h"
 #include "codegen/gpu/Schedule.h"
@@ -47,4 +48,5 @@ void putColumnsLast(prim::ContractOp op, const GpuProfile &gpu) {
 
 void ingot::packForGpu(func::FuncOp model, const Target &target, Tuning &) {
   model.walk([&](prim::ContractOp op) { gpu::putColumnsLast(op, *target.gpu); });
+  model.walk(packBlocksAlongDepth);
 }

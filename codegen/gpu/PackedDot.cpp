@@ -4,11 +4,6 @@
 
 namespace ingot::gpu {
 
-static int64_t zeroPoint(const Problem &problem, size_t factor) {
-  auto contract = cast<prim::ContractOp>(*problem.op);
-  return factor == 0 ? contract.getLhsZero() : contract.getRhsZero();
-}
-
 static int32_t inEachByte(int64_t value) {
   return static_cast<int32_t>(static_cast<uint8_t>(value) * 0x01010101U);
 }
@@ -35,8 +30,8 @@ bool suitsDot(const Problem &problem, const GpuProfile &gpu) {
          llvm::all_of(llvm::seq(2), [&](int i) {
            const Tensor &factor = problem.factors[i];
            Type element = elementOf(factor.buffer);
-           return element.isInteger(8) &&
-                  rangeOf(element).contains({zeroPoint(problem, i), zeroPoint(problem, i)}) &&
+           return element.isInteger(8) && !factor.blocks &&
+                  rangeOf(element).contains({problem.zeroPoint(i), problem.zeroPoint(i)}) &&
                   factor.alignment % wordBytes == 0 && countsWords(factor.layout.offset) &&
                   llvm::all_of(factor.layout.guards, keepsWordsWhole);
          });
@@ -47,7 +42,7 @@ PackedDot::PackedDot(KernelBuilder &builder, Problem &problem, int64_t rows, int
   problem.depth.back() /= wordBytes;
   for (auto [i, factor] : llvm::enumerate(problem.factors)) {
     int32_t flip = elementOf(factor.buffer).isUnsignedInteger() == (i == 0) ? 0 : inEachByte(0x80);
-    forms[i] = {flip, inEachByte(zeroPoint(problem, i)) ^ flip};
+    forms[i] = {flip, inEachByte(problem.zeroPoint(i)) ^ flip};
 
     factor.buffer = kernel::ViewOp::create(builder, bufferType(builder.getI32Type()), factor.buffer,
                                            builder.valueOf(0));

@@ -7,7 +7,7 @@ StagedOperand::StagedOperand(KernelBuilder &builder, const GpuProfile &gpu,
                              int64_t firstByte)
     : builder(builder), gpu(gpu), schedule(schedule), source(std::move(from)),
       first(std::move(first)), scratch(scratch), firstByte(firstByte),
-      element(computeType(elementOf(source.factor.buffer))) {}
+      element(source.factor.loadedType()) {}
 
 int64_t StagedOperand::localBytes() const {
   return schedule.buffers * schedule.sliceDepth * source.extent * byteWidth(element);

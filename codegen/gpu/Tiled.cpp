@@ -50,7 +50,7 @@ private:
   }
 
   void addSides(Value scratch) {
-    auto contract = cast<prim::ContractOp>(*problem.op);
+
     const Tensor &lhs = problem.factors[0], &rhs = problem.factors[1];
     StagedOperand::Source rows{.factor = lhs,
                                .depth = problem.depth,
@@ -59,7 +59,7 @@ private:
                                .itemExtent = schedule.itemRows,
                                .pointAt = [this](const Index &row) { return pointAt(row, 0); },
                                .isDenseAlongSide = false,
-                               .zero = contract.getLhsZero(),
+                               .zero = problem.zeroPoint(0),
                                .words = dot ? std::optional(dot->form(0)) : std::nullopt};
     StagedOperand::Source columns{
         .factor = rhs,
@@ -69,7 +69,7 @@ private:
         .itemExtent = schedule.itemColumns,
         .pointAt = [this](const Index &column) { return pointAt(0, column); },
         .isDenseAlongSide = rhs.layout.stride(problem.rank() - 1) == 1,
-        .zero = contract.getRhsZero(),
+        .zero = problem.zeroPoint(1),
         .words = dot ? std::optional(dot->form(1)) : std::nullopt};
     sides.emplace_back(builder, gpu, schedule, rows, firstRow, scratch, 0);
     sides.emplace_back(builder, gpu, schedule, columns, firstColumn, scratch,

@@ -63,6 +63,8 @@ public:
     Interface interface = interfaceOf(module);
     auto name = text(target.name());
     auto cpu = text(target.cpu);
+    auto label = module->getAttrOfType<StringAttr>(program::entry);
+    auto entry = label ? text(label) : 0;
     auto inputs = tensors(interface.inputs);
     auto outputs = tensors(interface.outputs, module.lookupSymbol<func::FuncOp>(signature::entry));
     uint32_t weights = addBlob(ElementBytes(module->getAttrOfType<ElementsAttr>(program::weights)));
@@ -71,11 +73,11 @@ public:
       arenaBytes =
           std::max(arenaBytes, code->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
     });
-    isOpen |= module->hasAttr(program::sizes);
+    needsVersion2 |= module->hasAttr(program::sizes) || label;
     arenaBytes = module->hasAttr(program::unbounded) ? 0 : arenaBytes;
     variants.push_back(format::CreateVariant(
         builder, name, cpu, inputs, outputs, weights, arenaBytes,
-        isNative ? format::Code::NativeCode : format::Code::OpenClCode, *code));
+        isNative ? format::Code::NativeCode : format::Code::OpenClCode, *code, entry));
     return success();
   }
 
@@ -86,8 +88,8 @@ public:
     auto state = tensors(interface.state);
     format::FinishArtifactBuffer(
         builder,
-        format::CreateArtifact(builder, /*format_version=*/isOpen ? 2 : 1, producer, places, state,
-                               initialState, builder.CreateVector(variants), fingerprint));
+        format::CreateArtifact(builder, /*format_version=*/needsVersion2 ? 2 : 1, producer, places,
+                               state, initialState, builder.CreateVector(variants), fingerprint));
 
     // The blobs' places are known only once the FlatBuffer's size is.
     std::string file(reinterpret_cast<const char *>(builder.GetBufferPointer()), builder.GetSize());
@@ -142,13 +144,15 @@ private:
         formulas.push_back(extent.text());
       }
       bool hasOpenShape = port.shape().isOpen();
+      auto length = port.length.empty() ? 0 : text(port.length);
       auto extents = builder.CreateVector(shape);
       auto texts = hasOpenShape ? builder.CreateVectorOfStrings(formulas) : 0;
       auto lower = hasOpenShape ? builder.CreateVector(least) : 0;
       auto upper = hasOpenShape ? builder.CreateVector(greatest) : 0;
-      all.push_back(format::CreateTensor(
-          builder, name, elementType(port), extents, static_cast<float>(port.scale),
-          static_cast<int32_t>(port.zeroPoint), port.offset, operators, texts, lower, upper));
+      all.push_back(format::CreateTensor(builder, name, elementType(port), extents,
+                                         static_cast<float>(port.scale),
+                                         static_cast<int32_t>(port.zeroPoint), port.offset,
+                                         operators, texts, lower, upper, length));
     }
     return builder.CreateVector(all);
   }
@@ -213,7 +217,7 @@ private:
   /// The weights are borrowed from the modules.
   std::vector<ElementBytes> blobs;
   std::vector<Offset<format::Variant>> variants;
-  bool isOpen = false;
+  bool needsVersion2 = false;
 };
 
 } // namespace
@@ -223,8 +227,8 @@ FailureOr<std::string> buildArtifact(ArrayRef<ModuleOp> variants, const Toolchai
   for (ModuleOp module : variants)
     if (failed(writer.addVariant(module, toolchain)))
       return failure();
-  auto fingerprint = variants.front()->getAttrOfType<IntegerAttr>(fingerprintAttribute);
-  return writer.finish(interfaceOf(variants.front()), fingerprint ? fingerprint.getInt() : 0);
+  auto fingerprint = variants.back()->getAttrOfType<IntegerAttr>(fingerprintAttribute);
+  return writer.finish(interfaceOf(variants.back()), fingerprint ? fingerprint.getInt() : 0);
 }
 
 } // namespace ingot

@@ -70,10 +70,12 @@ private:
     Operation *kernel = symbols.lookupNearestSymbolFrom(op, op.getKernelAttr());
     auto name = builder.CreateString(op.getKernel().str());
     auto operators = builder.CreateString(op.getOperators().str());
-    return format::CreateLaunch(builder, name, builder.CreateVectorOfStructs(arguments),
-                                op.getTasks(),
-                                kernel->getAttrOfType<IntegerAttr>(program::groupSize).getInt(),
-                                operators, static_cast<int32_t>(op.getTasksSlot().value_or(-1)));
+    auto given = op->getAttrOfType<DenseI32ArrayAttr>(program::values);
+    auto values = given ? builder.CreateVector(given.asArrayRef().data(), given.size()) : 0;
+    return format::CreateLaunch(
+        builder, name, builder.CreateVectorOfStructs(arguments), op.getTasks(),
+        kernel->getAttrOfType<IntegerAttr>(program::groupSize).getInt(), operators,
+        static_cast<int32_t>(op.getTasksSlot().value_or(-1)), values);
   }
 
   flatbuffers::FlatBufferBuilder &builder;

@@ -142,7 +142,40 @@ private:
   std::set<int64_t> given;
 };
 
-Object describeShapes(ModuleOp variant, size_t index, StringRef library) {
+/// What a reset writes: all of the state but its caches.
+Array describeResets(const Interface &interface) {
+  Array resets;
+  int64_t source = 0;
+  auto add = [&](int64_t offset, int64_t bytes) {
+    if (bytes > 0)
+      resets.push_back(Object{{"offset", std::to_string(offset)},
+                              {"bytes", std::to_string(bytes)},
+                              {"source", std::to_string(std::exchange(source, source + bytes))}});
+  };
+  if (!interface.hasCaches())
+    return add(0, interface.stateBytes), resets;
+  for (const Port &port : interface.state)
+    add(port.offset, port.length.empty() ? port.bytes().stored() : 0);
+  return resets;
+}
+
+Array describeCaches(const Interface &interface) {
+  Array caches;
+  for (const Port &length : interface.state) {
+    const Port *cache = llvm::find_if(interface.state, [&](const Port &port) {
+      return !port.length.empty() && signature::lengthState(port.length) == length.name;
+    });
+    if (cache != interface.state.end())
+      caches.push_back(Object{{"position", caches.size()},
+                              {"text", escaped(cache->length)},
+                              {"capacity", cache->shape()[0].text()},
+                              {"offset", std::to_string(length.offset)}});
+  }
+  return caches;
+}
+
+/// Its table of sizes goes at `stateBytes`, which grows.
+Object describeShapes(ModuleOp variant, size_t index, StringRef library, int64_t &stateBytes) {
   Interface interface = interfaceOf(variant);
   std::string suffix = shapesSuffix(variant);
   PortDescriber describer(library, suffix);
@@ -158,7 +191,18 @@ Object describeShapes(ModuleOp variant, size_t index, StringRef library) {
               {"outputs", std::move(outputs)},
               {"ports", std::move(ports)}};
   if (auto label = variant->getAttrOfType<StringAttr>(program::shapes))
-    data["label"] = harmless(label);
+    data[variant->hasAttr(program::entry) ? "entry" : "label"] = harmless(label);
+  data["inputCount"] = interface.inputs.size();
+  data["outputCount"] = interface.outputs.size();
+  data["SUFFIX"] = StringRef(suffix).upper();
+  auto sizes = variant->getAttrOfType<DictionaryAttr>(program::sizes);
+  data["open"] = sizes != nullptr;
+  data["hasOpenInputs"] =
+      llvm::any_of(interface.inputs, [](const Port &port) { return port.shape().isOpen(); });
+  if (sizes) {
+    data["sizesOffset"] = std::to_string(stateBytes = roundUp(stateBytes, 8));
+    stateBytes += 8 * plan::SizeProgram::from(sizes).slots;
+  }
   return data;
 }
 
@@ -178,13 +222,12 @@ std::string shapesSuffix(ModuleOp variant) {
 Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
                        const LibraryOptions &options) {
   llvm::SetVector<StringRef> targets;
-  int64_t arenaBytes = 0, weightBytes = 0, stackBytes = 0, sizeSlots = 0;
+  int64_t arenaBytes = 0, weightBytes = 0, stackBytes = 0;
   llvm::StringMap<int64_t> flashBytes;
   for (ModuleOp variant : variants) {
     StringRef target = cantFail(targetOf(variant)).label();
     Footprint footprint(variant);
-    if (auto sizes = variant->getAttrOfType<DictionaryAttr>(program::sizes))
-      sizeSlots = std::max(sizeSlots, plan::SizeProgram::from(sizes).slots);
+
     stackBytes = std::max(stackBytes, footprint.stackBytes);
     flashBytes[target] += footprint.codeBytes;
     // A target's shapes share their weights.
@@ -195,12 +238,21 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
     weightBytes = std::max(weightBytes,
                            variant->getAttrOfType<ElementsAttr>(program::weights).getNumElements());
   }
+  Interface interface = interfaceOf(variants.back());
+  // The tables of sizes last from one call to the next, so they follow the state.
+  int64_t stateBytes = interface.stateBytes;
   Array described;
-  for (auto [index, variant] : llvm::enumerate(shapes))
-    described.push_back(describeShapes(variant, index, options.name));
-  Interface interface = interfaceOf(variants.front());
-  // The table of sizes lasts from one call to the next, so it follows the state.
-  int64_t sizesOffset = roundUp(interface.stateBytes, sizeSlots ? 8 : 1);
+  for (size_t index : llvm::seq(shapes.size())) {
+    // Each target has a table of its own length.
+    int64_t start = stateBytes;
+    for (size_t at = index; at < variants.size(); at += shapes.size()) {
+      int64_t end = start;
+      Object own = describeShapes(variants[at], index, options.name, end);
+      stateBytes = std::max(stateBytes, end);
+      if (at == index)
+        described.push_back(std::move(own));
+    }
+  }
   const Port *random = llvm::find_if(
       interface.state, [](const Port &port) { return port.name == signature::random; });
   bool isRandom = random != interface.state.end();
@@ -211,21 +263,25 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
       {"runtime", options.usesRuntime},
       {"targets", llvm::join(targets, ", ")},
       {"alignment", bufferAlignment},
-      {"stateBytes", std::to_string(options.usesRuntime ? 0 : sizesOffset + 8 * sizeSlots)},
-      {"open", sizeSlots != 0},
-      {"hasOpenInputs",
-       llvm::any_of(interface.inputs, [](const Port &port) { return port.shape().isOpen(); })},
-      {"sizesOffset", std::to_string(sizesOffset)},
+      {"stateBytes", std::to_string(options.usesRuntime ? 0 : stateBytes)},
+      {"anyOpen", stateBytes != interface.stateBytes},
+      {"entries", shapes.front()->hasAttr(program::entry)},
+      {"hasCaches", interface.hasCaches()},
+      {"caches", describeCaches(interface)},
+      {"resets", describeResets(interface)},
       {"random", isRandom},
       {"randomOffset", std::to_string(isRandom ? random->offset : 0)},
-      {"modelStateBytes", std::to_string(interface.stateBytes)},
+
       {"arenaBytes", std::to_string(options.usesRuntime ? 0 : arenaBytes)},
       {"weightBytes", std::to_string(weightBytes)},
       {"stackBytes", std::to_string(stackBytes)},
       {"flashBytes",
        std::to_string(llvm::sum_of(
            llvm::map_range(flashBytes, [](auto &entry) { return entry.second; }), int64_t{0}))},
-      {"quantizes", llvm::any_of(interface.inputs, canQuantize)},
+      {"quantizes", llvm::any_of(shapes,
+                                 [](ModuleOp each) {
+                                   return llvm::any_of(interfaceOf(each).inputs, canQuantize);
+                                 })},
       {"inputCount", interface.inputs.size()},
       {"outputCount", interface.outputs.size()},
       {"firstSuffix", shapesSuffix(shapes.front())},

@@ -12,6 +12,8 @@ Footprint::Footprint(ModuleOp module) {
     int64_t frame = 0;
     function.walk([&](Operation *op) {
       codeBytes += isa<arith::ConstantOp>(op) ? 0 : operationBytes;
+      if (auto local = dyn_cast<kernel::LocalOp>(op))
+        frame += local.getType().getNumElements() * byteWidth(elementOf(local)) + bufferAlignment;
       for (Type type : op->getResultTypes())
         frame += kernel::laneCount(type) * (getElementTypeOrSelf(type).isInteger(64) ? 8 : 4);
     });

@@ -33,9 +33,10 @@ public:
 
   FailureOr<std::vector<OutputFile>> write(LibraryForm form) {
     for (ModuleOp variant : variants) {
-      if (variant->hasAttr(program::sizes) && variant->hasAttr(program::shapes))
-        return error() << "a library cannot have both a list of extents and open ones: give each "
-                          "dimension a range, or none";
+      if (variant->hasAttr(program::sizes) && variant->hasAttr(program::shapes) &&
+          !variant->hasAttr(program::entry) && options.usesRuntime)
+        return error() << "a library that calls the runtime cannot have both a list of extents and "
+                          "open ones: give each dimension a range, or none";
       if (auto open = variant->getAttrOfType<StringAttr>(program::unbounded);
           open && !options.usesRuntime)
         return error() << "a library without the runtime allocates nothing, so each dimension "
@@ -132,7 +133,7 @@ private:
   }
 
   LogicalResult addKernels() {
-    std::vector<char> state = interfaceOf(variants.front()).initialState();
+    std::vector<char> state = interfaceOf(variants.back()).initialState();
     Array levels;
     llvm::StringMap<size_t> linked;
     for (auto [i, target] : llvm::enumerate(targets)) {
@@ -150,7 +151,11 @@ private:
         addPart(target, condition, source);
       Array scopes;
       for (const ScopedVariant &variant : scoped)
-        scopes.push_back(Object{{"scope", variant.scope}});
+        scopes.push_back(Object{{"scope", variant.scope},
+                                {"index", scopes.size()},
+                                {"sizes", variant.module->hasAttr(program::sizes)
+                                              ? llvm::json::Value(describeSizes(variant.module))
+                                              : false}});
       ElementBytes own(shapesOf(i).front()->getAttrOfType<ElementsAttr>(program::weights));
       weights.reserve(own.bytes().size() + state.size());
       size_t before = weights.size();
@@ -165,14 +170,11 @@ private:
                               {"runnable", runnable(target)},
                               {"weights", address},
                               {"scopes", std::move(scopes)}});
-      if (shapesOf(i).front()->hasAttr(program::sizes))
-        (*levels.back().getAsObject())["sizes"] = describeSizes(shapesOf(i).front());
     }
     data["levels"] = std::move(levels);
     if (llvm::any_of(state, [](char byte) { return byte != 0; }))
       data["initialState"] = weights.add(state);
-    else
-      data["stateStartsAtZero"] = !state.empty();
+
     return success();
   }
 

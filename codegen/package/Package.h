@@ -2,6 +2,7 @@
 //
 // Each module is a *variant* of one model: one target with one set of input shapes. Targets come in
 // order of preference, and each has the same shapes, side by side and with the same weights.
+// Entries take the place of shapes. The last has all of the state, and each other the start of it.
 #pragma once
 
 #include "codegen/toolchain/Toolchain.h"
@@ -10,7 +11,7 @@
 
 namespace ingot {
 
-/// An i32 on the first variant, if the model has state: the artifact's `fingerprint`.
+/// An i32 on the last variant, if the model has state: the artifact's `fingerprint`.
 constexpr llvm::StringLiteral fingerprintAttribute = "ingot.fingerprint";
 
 enum class LibraryForm { Sources, Static, Shared };

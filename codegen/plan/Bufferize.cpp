@@ -16,6 +16,11 @@ bool isUpdated(OpOperand &use) {
   return isa<prim::ScatterOp>(use.getOwner()) && use.getOperandNumber() == 0;
 }
 
+bool needsDense(OpOperand &use) {
+  return isa<prim::BlockContractOp>(use.getOwner()) &&
+         llvm::is_contained({1U, 2U}, use.getOperandNumber());
+}
+
 class Bufferizer {
 public:
   explicit Bufferizer(Plan &plan) : plan(plan) {}
@@ -38,6 +43,11 @@ public:
     for (const Port &port : interface.state) {
       arguments.push_back(allocate(port.type, Space::State, 0, port.offset));
       results.push_back(arguments.back());
+      // A cache uses some of its rows.
+      arguments.back().layout =
+          prim::Layout::dense(shapeOf(function.getArgument(arguments.size() - 1)));
+      results.back().layout =
+          prim::Layout::dense(shapeOf(function.front().back().getOperand(results.size() - 1)));
     }
     std::vector<Command> last = lower(function.front(), arguments, results);
     plan.stages.emplace_back().commands = std::move(last);
@@ -170,6 +180,8 @@ private:
     for (OpOperand &use : op->getOpOperands())
       if (isUpdated(use))
         startUpdate(commands, use);
+      else if (needsDense(use) && !read(use.get()).layout.isContiguous())
+        launch.inputs.push_back(copyToArena(commands, op->getLoc(), use.get()));
       else
         launch.inputs.push_back(read(use.get()));
     for (OpResult result : op->getResults()) {
@@ -225,7 +237,7 @@ private:
   }
 
   void lower(std::vector<Command> &commands, Operation &op) {
-    if (isa<prim::Computation, prim::ScatterOp, prim::SortOp, prim::IotaOp>(op))
+    if (isa<prim::Computation, prim::ScatterOp, prim::SortOp, prim::IotaOp, prim::AttentionOp>(op))
       return addLaunch(commands, &op);
     if (auto measure = dyn_cast<prim::MeasureOp>(op)) {
       Buffer *values = copyToArena(commands, op.getLoc(), measure.getValues()).buffer;
@@ -246,16 +258,34 @@ private:
     }
   }
 
+  /// Puts a concat that adds rows to `old` in that one's place, so that only the new rows are
+  /// written. Nothing reads those before the run has succeeded, so any stage may write them.
+  bool appendInPlace(BlockArgument old, OpOperand &next, const Reference &place) {
+    auto concat = next.get().getDefiningOp<prim::ConcatOp>();
+    if (!concat || concat.getAxis() != 0 || concat.getParts().front() != old ||
+        !places[concat].empty())
+      return false;
+    places[concat].push_back(place);
+    granted.insert(&next);
+    return true;
+  }
+
   /// A result whose place is also an argument's is that argument's next value.
   std::vector<Command> lower(Block &block, ArrayRef<Reference> arguments,
                              ArrayRef<Reference> results) {
     for (auto [argument, place] : llvm::zip_equal(block.getArguments(), arguments))
       places[argument] = {place};
+    auto indexOf = [&](ArrayRef<Reference> all, const Reference &place) -> std::optional<size_t> {
+      const auto *found = llvm::find_if(all, [&](const Reference &other) {
+        return depth == 0 ? other.buffer == place.buffer : other == place;
+      });
+      return found == all.end() ? std::nullopt : std::optional(found - all.begin());
+    };
     Operation *end = block.getTerminator();
     for (auto [use, place] : llvm::zip_equal(end->getOpOperands(), results)) {
-      const auto *old = llvm::find(arguments, place);
-      if (old == arguments.end() ||
-          mayOverwrite(block.getArgument(old - arguments.begin()), use.get()))
+      std::optional<size_t> old = indexOf(arguments, place);
+      if (!old || (!appendInPlace(block.getArgument(*old), use, place) &&
+                   mayOverwrite(block.getArgument(*old), use.get())))
         request(use, place);
     }
     for (Operation &op : llvm::reverse(block)) {
@@ -276,10 +306,10 @@ private:
         continue;
       Location location = use.get().getLoc();
       Reference source = read(use.get());
-      bool isCarried = llvm::is_contained(arguments, place);
+      bool isCarried = indexOf(arguments, place).has_value();
       auto old = dyn_cast<BlockArgument>(prim::resolve(use.get()).root);
       if (isCarried && source != place && old && old.getOwner() == &block &&
-          llvm::is_contained(results, arguments[old.getArgNumber()]))
+          indexOf(results, arguments[old.getArgNumber()]))
         source = copyToArena(commands, location, use.get());
       addCopy(isCarried ? overwrites : commands, location, source, place);
     }

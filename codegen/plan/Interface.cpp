@@ -14,6 +14,11 @@ static Port readPort(Type type, DictionaryAttr dictionary, const Twine &fallback
   Port port;
   port.name = name ? name : StringAttr::get(type.getContext(), fallbackName);
   port.type = cast<RankedTensorType>(type);
+  if (auto length = dyn_cast_if_present<StringAttr>(attributes.get(signature::length))) {
+    port.length = length;
+    port.type = tensorType(joined(port.shape()[0].greatest(), port.shape().drop_front()),
+                           port.type.getElementType());
+  }
   port.element = port.type.getElementType();
   port.initial = dyn_cast_if_present<ElementsAttr>(attributes.get(signature::initial));
   if (auto declared = dyn_cast_if_present<TypeAttr>(attributes.get(signature::declaredType))) {
@@ -39,12 +44,42 @@ Interface::Interface(func::FuncOp function) {
   }
 }
 
+bool Interface::hasCaches() const {
+  return llvm::any_of(state, [](const Port &port) { return !port.length.empty(); });
+}
+
 std::vector<char> Interface::initialState() const {
-  std::vector<char> bytes(stateBytes);
-  for (const Port &port : state)
+  std::vector<char> bytes;
+  for (bool isDense = hasCaches(); const Port &port : state) {
+    int64_t start = isDense ? std::ssize(bytes) : port.offset;
+    if (port.length.empty())
+      bytes.resize(start + port.bytes());
     if (port.initial)
-      llvm::copy(ElementBytes(port.initial).bytes(), bytes.begin() + port.offset);
+      llvm::copy(ElementBytes(port.initial).bytes(), bytes.begin() + start);
+  }
   return bytes;
+}
+
+/// `next` is the type of its result.
+static LogicalResult verifyCache(func::FuncOp function, unsigned argument, RankedTensorType next) {
+  auto type = cast<RankedTensorType>(function.getArgumentTypes()[argument]);
+  auto isLength = [&](BlockArgument other) {
+    auto name = function.getArgAttrOfType<StringAttr>(other.getArgNumber(), signature::state);
+    auto dimension = function.getArgAttrOfType<StringAttr>(argument, signature::length);
+    return name && dimension && name == signature::lengthState(dimension) &&
+           shapeOf(other) == Shape{1} && elementOf(other).isInteger(64);
+  };
+  ShapeRef shape = shapeOf(type);
+  if (shape.empty() || next.getRank() != type.getRank() || shape.drop_front().isOpen() ||
+      shapeOf(next).drop_front() != shape.drop_front() ||
+      next.getElementType() != type.getElementType() || !isBounded(shape[0]) ||
+      function.getArgAttr(argument, signature::initial) ||
+      llvm::none_of(function.getArguments(), isLength) ||
+      !assume(shapeOf(next)[0] <= shape[0].greatest(), function.getLoc(), "room in its cache"))
+    return function.emitError("the cache ")
+           << function.getArgAttr(argument, signature::state)
+           << " needs a bounded number of rows of one type, and a state that counts them";
+  return success();
 }
 
 static LogicalResult verifyState(func::FuncOp function) {
@@ -53,6 +88,13 @@ static LogicalResult verifyState(func::FuncOp function) {
        --arguments, --results) {
     auto type = cast<RankedTensorType>(function.getArgumentTypes()[arguments - 1]);
     Attribute name = function.getArgAttr(arguments - 1, signature::state);
+    if (function.getArgAttr(arguments - 1, signature::length) &&
+        name == function.getResultAttr(results - 1, signature::state)) {
+      if (failed(verifyCache(function, arguments - 1,
+                             cast<RankedTensorType>(function.getResultTypes()[results - 1]))))
+        return failure();
+      continue;
+    }
     if (name != function.getResultAttr(results - 1, signature::state) ||
         type != function.getResultTypes()[results - 1])
       return function.emitError("state ") << name << " needs a result of its name and type";

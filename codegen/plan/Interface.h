@@ -21,6 +21,8 @@ struct Port {
   /// For state: where it starts, and what it starts as if not zeros.
   int64_t offset = 0;
   ElementsAttr initial;
+  /// For a cache, whose type has all its rows: see signature::length.
+  StringRef length;
 
   RankedTensorType declaredType() const { return tensorType(shapeOf(type), element); }
   ShapeRef shape() const { return shapeOf(type); }
@@ -32,7 +34,9 @@ struct Interface {
   /// verifyInterface.
   explicit Interface(func::FuncOp function);
 
+  /// If there are caches, it leaves them out, and has the other tensors side by side.
   std::vector<char> initialState() const;
+  bool hasCaches() const;
 
   SmallVector<Port, 0> inputs, outputs, state;
   int64_t stateBytes = 0;

@@ -20,7 +20,7 @@ static int64_t rowsInFlight(const Launch &launch) {
 std::optional<int64_t> leadOver(const Launch &launch, const Buffer *operand) {
   const Reference &output = launch.outputs.front();
   ShapeRef shape = output.layout.shape;
-  if (launch.isOpen() || !launch.isElementwise() || isa_and_present<prim::GatherOp>(launch.op) ||
+  if (launch.isOpen() || !launch.isAligned() || isa_and_present<prim::GatherOp>(launch.op) ||
       launch.outputs.size() != 1 || shape.size() < 2 || shape.back() == 1 ||
       !output.loopStrides.empty() || output.layout != prim::Layout::dense(shape))
     return std::nullopt;

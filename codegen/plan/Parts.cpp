@@ -5,14 +5,13 @@ namespace {
 
 /// The first part of `launch`, as the body of a loop inside `depth` others.
 std::optional<Launch> firstPart(const Launch &launch, Cut cut, size_t depth) {
-  if (launch.isOpen())
+  if (launch.isOpen() || !launch.isAligned())
     return std::nullopt;
   int64_t extent = launch.outputs.front().layout.shape[cut.axis];
   auto isPadded = [&](const Reference &input) { return input.layout.isGuardedAlong(cut.axis); };
   bool cutsPanels = isa_and_present<prim::PackedContractOp>(launch.op) &&
                     cut.axis == launch.outputs.front().layout.rank() - 1;
-  if (cutsPanels || extent % (cut.outer * cut.parts) != 0 || !launch.isElementwise() ||
-      llvm::any_of(launch.inputs, isPadded))
+  if (cutsPanels || extent % (cut.outer * cut.parts) != 0 || llvm::any_of(launch.inputs, isPadded))
     return std::nullopt;
   Launch part = launch;
   for (Reference &tensor : llvm::concat<Reference>(part.inputs, part.outputs)) {

@@ -18,6 +18,10 @@ Extent Launch::operations() const {
   // Each key is compared once, and those that are kept go through a heap.
   if (isa_and_present<prim::SortOp>(op))
     return 16 * (product(inputs.back().layout.shape) + 64 * elements);
+  if (isa_and_present<prim::BlockContractOp, prim::PackedBlockContractOp>(op))
+    return elements * inputs.front().layout.shape.back();
+  if (isa_and_present<prim::AttentionOp>(op))
+    return (elements + product(inputs[0].layout.shape)) * inputs[1].layout.shape.end()[-2];
   if (!computation)
     return elements + (inputs.empty() ? Extent(0) : product(inputs.back().layout.shape));
   bool reduces = computation.getNumSources() != 0 && !isa<prim::GatherOp>(op);

@@ -42,8 +42,9 @@ struct Reference {
 constexpr int64_t orderedRows = 16;
 
 struct Launch {
-  /// A computation, a scatter, a sort or an iota; or null, for a copy of the one input to the one
-  /// output.
+  /// A computation, an attention, a scatter, a sort or an iota; or null, for a copy of the one
+  /// input
+  /// to the one output.
   Operation *op;
   Location location;
   /// One for each operand, but for the base of a scatter, which is in the output already.
@@ -57,6 +58,11 @@ struct Launch {
 
   /// Whether each element of the outputs is written once and never read.
   bool isElementwise() const { return !op || isa<prim::Computation>(op); }
+  /// Whether, beside that, each input starts with the outputs' axes, so that it can be cut up.
+  bool isAligned() const {
+    return isElementwise() &&
+           !isa_and_present<prim::BlockContractOp, prim::PackedBlockContractOp>(op);
+  }
   /// Whether any of its tensors' shapes or strides is open.
   bool isOpen() const;
   /// Roughly how many scalar operations it takes, and that at typical sizes.

@@ -68,9 +68,7 @@ public:
                                                 place, extent, origins[extent.stored()])
                                       .str()
                                 : llvm::formatv("{0} must be {1}", place, extent).str();
-        int64_t excess = add(SizeOp::Add, table.count++, slot, compute(-extent));
-        check(excess, error, slot);
-        check(add(SizeOp::Multiply, table.count++, excess, compute(-1)), error, slot);
+        checkEqual(slot, extent, error);
       }
     }
   }
@@ -102,6 +100,14 @@ public:
 
   void endStage(const Stage &stage) {
     for (auto [i, dimension] : llvm::enumerate(stage.measured)) {
+      // An input may have the dimension that counts a cache's rows.
+      if (computed.contains(dimension.stored())) {
+        int64_t rows = add(SizeOp::Measure, table.count++, compute(stage.measures->offset), i);
+        checkEqual(rows, dimension,
+                   "the cache's length must equal dimension '" + dimension.text() +
+                       "' of the inputs");
+        continue;
+      }
       add(SizeOp::Measure, table.slotOf(dimension), compute(stage.measures->offset), i);
       define(dimension, ", which depends on the data,");
     }
@@ -121,6 +127,12 @@ private:
     if (program.errors.empty() || program.errors.back() != error)
       program.errors.push_back(error);
     add(SizeOp::Require, culprit, slack, std::ssize(program.errors) - 1);
+  }
+
+  void checkEqual(int64_t slot, Extent extent, const std::string &error) {
+    int64_t excess = add(SizeOp::Add, table.count++, slot, compute(-extent));
+    check(excess, error, slot);
+    check(add(SizeOp::Multiply, table.count++, excess, compute(-1)), error, slot);
   }
 
   void define(Extent dimension, const std::string &origin) {

@@ -65,13 +65,14 @@ static Language cpp() {
       {"store.strided", "storeStrided<${count}>(&$0[$1], ${stride}, $2)"},
       {"copy", "copy(&$0[$1], &$2[$3], ${count})"}, {"view", "at<$T>($0, $1)"}};
   // clang-format on
-  language.types = {{"index", "Index"}, {"i1", "bool"},   {"f32", "f32"}, {"f16", "f16"},
-                    {"i8", "i8"},       {"ui8", "u8"},    {"i16", "i16"}, {"i32", "i32"},
-                    {"i64", "i64"},     {"vector", "v$E"}};
+  language.types = {{"index", "Index"}, {"i1", "bool"}, {"f32", "f32"},   {"f16", "f16"},
+                    {"bf16", "i16"},    {"i8", "i8"},   {"ui8", "u8"},    {"i16", "i16"},
+                    {"i32", "i32"},     {"i64", "i64"}, {"vector", "v$E"}};
   language.functionPrefix = "INGOT_KERNEL ";
   // Generators have unrolled all that is worth it.
   language.loopPrefix = "INGOT_ROLLED ";
   language.unaliased = "INGOT_RESTRICT ";
+  language.localAlignment = "alignas(64) ";
   language.longSuffix = "LL";
   language.omitsUnusedNames = true;
   return language;

@@ -44,20 +44,22 @@ static Language openCl() {
       {"store.counted", "*($A$E${count} *)($0 + $1) = convert_$E${count}_sat(($V${count})($*))"},
       {"store.counted.f32", "*($A$E${count} *)($0 + $1) = ($V${count})($*)"},
       {"store.counted.f16", "vstorea_half${count}(($V${count})($*), 0, $0 + $1)"},
-      {"view", "($A$T *)($0 + $1)"}, {"size", "($T)$0[${slot}]"},
+      {"view", "($A$T *)(($Achar *)$0 + $1)"}, {"view.i8", "($A$T *)($0 + $1)"},
+      {"size", "($T)$0[${slot}]"},
 
       {"item", "(int)get_local_id(0)"}, {"group", "(int)get_group_id(0)"},
       {"iteration", "(int)get_global_id(2)"}, {"barrier", "barrier(CLK_LOCAL_MEM_FENCE)"},
       {"barrier.global", "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"}};
   // clang-format on
-  language.types = {{"index", "int"}, {"i1", "bool"},    {"f32", "float"}, {"f16", "half"},
-                    {"i8", "char"},   {"ui8", "uchar"},  {"i16", "short"}, {"i32", "int"},
-                    {"i64", "long"},  {"vector", "$E$N"}};
+  language.types = {{"index", "int"},  {"i1", "bool"},  {"f32", "float"},  {"f16", "half"},
+                    {"bf16", "short"}, {"i8", "char"},  {"ui8", "uchar"},  {"i16", "short"},
+                    {"i32", "int"},    {"i64", "long"}, {"vector", "$E$N"}};
   // PoCL shares a kernel's local array between work-groups if a function that is not inlined uses
   // it.
   language.functionPrefix = "__attribute__((always_inline)) static ";
   language.globalSpace = "global ";
   language.localSpace = "local ";
+  language.localAlignment = "__attribute__((aligned(32))) ";
   language.longSuffix = "L";
   return language;
 }

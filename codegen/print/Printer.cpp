@@ -202,8 +202,8 @@ LogicalResult Printer::print(Operation *op) {
     return success();
   }
   if (auto local = dyn_cast<kernel::LocalOp>(op)) {
-    line() << qualifiers(local) << typeName(local.getType()) << " " << name(local, "shared") << "["
-           << local.getType().getNumElements() << "] __attribute__((aligned(32)));\n";
+    line() << language.localAlignment << qualifiers(local) << typeName(local.getType()) << " "
+           << name(local, "shared") << "[" << local.getType().getNumElements() << "];\n";
     return success();
   }
 

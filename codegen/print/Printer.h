@@ -17,7 +17,7 @@ struct Language {
   llvm::StringMap<StringRef> types;
   /// What goes before a function and before a loop.
   StringRef functionPrefix, loopPrefix;
-  StringRef globalSpace, localSpace, unaliased, longSuffix;
+  StringRef globalSpace, localSpace, localAlignment, unaliased, longSuffix;
   bool omitsUnusedNames = false;
 };
 

@@ -52,11 +52,16 @@ public:
       ExtentScope::setRange(name, range.min, range.max);
     for (const auto &[name, extent] : options.typicals)
       ExtentScope::setTypical(name, extent);
-    ModuleOp first;
-    for (const ShapeChoice &choice : chooseShapes(options.dims)) {
-      ModuleOp model = runFrontEnd(choice);
+    ModuleOp first, previous;
+    std::vector<ShapeChoice> choices = chooseShapes(options.dims);
+    for (size_t i : llvm::seq(options.entries.size() * choices.size())) {
+      const CompileOptions::Entry &entry = options.entries[i / choices.size()];
+      ModuleOp model = runFrontEnd(entry, choices[i % choices.size()]);
       first = first ? first : model;
-      if (!model || failed(markShapes(model, choice, first)))
+      if (!model || (&entry == &options.entries.back() && failed(verifyNames())) ||
+          failed(entry.import.entry.empty()
+                     ? markShapes(model, choices[i], first)
+                     : markEntry(model, entry.import.entry, std::exchange(previous, model))))
         return failure();
       for (auto [target, variants] : llvm::zip_equal(options.targets, variantsByTarget))
         if (failed(runBackEnd(model, target, variants)))
@@ -86,23 +91,37 @@ private:
     return passes.run(module);
   }
 
-  /// The model as primitives, or null.
-  ModuleOp runFrontEnd(const ShapeChoice &choice) {
-    ImportOptions import = options.import;
-    import.dims = choice.dims;
-    import.filesRead = &filesRead;
-    progress.setStage("reading the model");
-    ExtentScope::forgetAssumptions();
-    ModuleOp model =
-        *owners.emplace_back(loadModel(options.model, std::move(import), context, modelHash));
-    if (!model || failed(ExtentScope::verify(model.getLoc())))
-      return {};
+  LogicalResult verifyNames() {
     for (const std::string &name : llvm::concat<const std::string>(
              llvm::make_first_range(options.ranges), llvm::make_first_range(options.typicals)))
       if (!ExtentScope::hasOpened(name))
         return error(context) << "the model has no open dimension named '" << name << "'"
-                              << ExtentScope::listDimensions(),
-               ModuleOp();
+                              << ExtentScope::listDimensions();
+    for (const std::string &name : options.namesGiven)
+      if (!namesFound.contains(name))
+        return error(context) << "no entry has an input, a dimension or a pair of an input and an "
+                                 "output that matches '"
+                              << name << "'";
+    return success();
+  }
+
+  /// The model as primitives, or null.
+  ModuleOp runFrontEnd(const CompileOptions::Entry &entry, const ShapeChoice &choice) {
+    ImportOptions import = entry.import;
+    import.dims = choice.dims;
+    import.filesRead = &filesRead;
+    import.namesFound = import.entry.empty() ? nullptr : &namesFound;
+    progress.setStage("reading the model");
+    ExtentScope::forgetAssumptions();
+    uint64_t otherHash = 0;
+    bool isMain = entry.model == options.model;
+    if (!llvm::is_contained(filesRead, entry.model))
+      filesRead.push_back(entry.model);
+    ModuleOp model = *owners.emplace_back(
+        loadModel(entry.model, import, context, isMain ? modelHash : otherHash));
+    if (!model || failed(ExtentScope::verify(model.getLoc())) ||
+        (import.entry.empty() && failed(verifyNames())))
+      return {};
     PassManager onOperators(&context);
     addOperatorPasses(onOperators, options.roundsAsMicro);
     if (failed(runPasses(onOperators, model)))
@@ -113,9 +132,17 @@ private:
     addFrontEnd(frontEnd);
     if (failed(runPasses(frontEnd, model)) || !findModel(model))
       return {};
-    for (StringRef pair : options.state)
-      if (failed(keepAsState(model, pair)))
+    if (!isMain) {
+      auto isSameFile = [&](const auto &other) { return other.model == entry.model; };
+      qualifyStates(model, llvm::find_if(options.entries, isSameFile)->import.entry);
+    }
+    for (StringRef pair : entry.state) {
+      FailureOr<bool> isFound = keepAsState(model, pair, /*isRequired=*/import.entry.empty());
+      if (failed(isFound))
         return {};
+      if (*isFound)
+        import.noteName(pair);
+    }
     if (options.statistics)
       printMultiplyAdds(model, *options.statistics);
     return model;
@@ -186,7 +213,7 @@ private:
       llvm::append_range(variants, shapes);
     auto dataFiles = llvm::filter_to_vector(
         filesRead, [&](StringRef file) { return file != options.model && file != options.tuning; });
-    if (!isDot && failed(setFingerprint(variants.front(), modelHash, dataFiles)))
+    if (!isDot && failed(setFingerprint(variants.back(), modelHash, dataFiles)))
       return failure();
     FailureOr<std::vector<OutputFile>> files =
         isDot ? std::vector<OutputFile>{{options.output, report.dot()}}
@@ -212,6 +239,7 @@ private:
   Tuning tuning;
   std::vector<std::string> filesRead;
   uint64_t modelHash = 0;
+  llvm::StringSet<> namesFound;
   SmallVector<OwningOpRef<ModuleOp>> owners;
   std::vector<SmallVector<ModuleOp>> variantsByTarget;
 };

@@ -10,16 +10,25 @@ namespace ingot {
 struct CompileOptions {
   enum class Emit { Artifact, Cpp, Static, Shared, OpenCl, Dot };
 
+  /// One function of the result. Entries share their weights, and their state by name.
+  struct Entry {
+    std::string model;
+    ImportOptions import;
+    /// Each is "INPUT=OUTPUT".
+    std::vector<std::string> state;
+  };
+
   std::string model, output;
-  ImportOptions import;
+  /// A model without --entry has one, with no name.
+  std::vector<Entry> entries;
+  /// With named entries: the names and pairs that flags give, each of which some entry must have.
+  std::vector<std::string> namesGiven;
   /// Named dimensions and their extents. Each combination is one variant for each target.
   std::vector<std::pair<std::string, Shape>> dims;
   /// Named dimensions that stay open, within these bounds.
   std::vector<std::pair<std::string, IntRange>> ranges;
   /// The extents of open dimensions that schedules and the report are made for.
   std::vector<std::pair<std::string, int64_t>> typicals;
-  /// Each is "INPUT=OUTPUT".
-  std::vector<std::string> state;
   bool roundsAsMicro = false;
   /// Whether a model with floats passes over a CPU level that would take subnormals for zero.
   bool keepsSubnormals = false;

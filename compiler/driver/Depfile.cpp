@@ -15,7 +15,9 @@ namespace ingot {
 static bool fitsDepfile(StringRef file, const CompileOptions &options) {
   StringRef chosenByModel = file;
   chosenByModel.consume_front(llvm::sys::path::parent_path(options.model));
-  bool isGiven = llvm::is_contained({options.model, options.tuning, options.executable}, file);
+  bool isGiven =
+      llvm::is_contained({options.model, options.tuning, options.executable}, file) ||
+      llvm::any_of(options.entries, [&](const auto &entry) { return entry.model == file; });
   return file.find_first_of("\n\r;\\|") == StringRef::npos &&
          !llvm::Regex("^(\\./+)*\\.[A-Z_]+$").match(file) &&
          (isGiven || !chosenByModel.contains(':'));

@@ -6,6 +6,7 @@
 #include "compiler/passes/operators/Passes.h"
 #include "compiler/passes/primitives/Passes.h"
 #include "dialect/support/Registry.h"
+#include "dialect/support/Signature.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -33,6 +34,23 @@ LogicalResult run(func::FuncOp model, const Target &target, Tuning &tuning) {
     return call();
 }
 
+void fuseAttentionFor(func::FuncOp model, const Target &target, Tuning &) {
+  // On a GPU, tiled products are faster than its kernel for attention.
+  constexpr int64_t leastScores = 1 << 16;
+  bool hasCache = llvm::any_of(model.getArguments(), [&](BlockArgument argument) {
+    return model.getArgAttr(argument.getArgNumber(), signature::length);
+  });
+  fuseAttention(model, {target.gpu ? INT64_MAX : leastScores, hasCache});
+}
+
+void narrowWeightsFor(func::FuncOp model, const Target &target, Tuning &) {
+  // A model's several shapes share their weights.
+  narrowWeights(model, {target.favorsSize ? 0 : 2 * target.l2Bytes,
+                        target.gpu || target.architecture == "aarch64" ||
+                            llvm::is_contained(target.features, "f16c"),
+                        model->getParentOp()->hasAttr(program::shapes)});
+}
+
 constexpr PassEntry allPasses[] = {
     {"ingot-sink-transposes", "Move transposes down until they cancel", run<sinkTransposes>},
     {"ingot-simplify", "Fold batch norms and requantisations, and recognise spelled-out operators",
@@ -44,6 +62,9 @@ constexpr PassEntry allPasses[] = {
     {"ingot-hoist", "Do before a scan what does not depend on its earlier iterations",
      run<hoistOutOfScans>},
     {"ingot-decompose", "Turn operators into primitives", run<decomposeOperators>},
+    {"ingot-fuse-attention", "Make attention one primitive", run<fuseAttentionFor>},
+    {"ingot-narrow-weights", "Store in 16 bits the weights that lose nothing by it",
+     run<narrowWeightsFor>},
     {"ingot-split-sums", "Take long float sums in blocks", run<splitSums>},
     {"ingot-flush-subnormals", "Make negligible weights, and state that has decayed, zero",
      run<flushSubnormals>},
@@ -116,20 +137,21 @@ void addOperatorPasses(OpPassManager &passes, bool roundsAsMicro) {
   add(passes, "cse sink-transposes cse simplify prune-channels widen-halves");
 }
 
-void addFrontEnd(OpPassManager &passes) { add(passes, "hoist decompose fold split-sums"); }
+void addFrontEnd(OpPassManager &passes) { add(passes, "hoist decompose fold"); }
 
 void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning) {
   bool isGpu = target.kind == Target::Kind::OpenCl, isCpu = target.kind == Target::Kind::Cpu;
   auto then = [&](StringRef names) { add(passes, names, &target, &tuning); };
   tuning.setTarget(target.label());
-  if (isCpu || isGpu)
-    then(isCpu ? "cse fuse flush-subnormals fold" : "cse fuse");
+  then(isCpu || isGpu ? "cse fuse-attention split-sums cse fuse" : "split-sums");
+  if (isCpu)
+    then("flush-subnormals fold");
   if (target.rescalesInFloats)
     then("float-rescale");
   if (target.halfPrecision)
     then(isGpu ? "half-weights half-activations fold" : "half-weights fold");
   if (isCpu || isGpu)
-    then(isGpu ? "gpu-pack" : "cpu-pack");
+    then(isGpu ? "narrow-weights fold gpu-pack" : "narrow-weights fold cpu-pack");
   then("fold share-bodies expand-math");
 }
 

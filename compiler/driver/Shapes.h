@@ -20,6 +20,10 @@ std::vector<ShapeChoice> chooseShapes(ArrayRef<std::pair<std::string, Shape>> di
 /// Labels a model of primitives, and checks that it can share a session with the `first` choice's.
 LogicalResult markShapes(ModuleOp model, const ShapeChoice &choice, ModuleOp first);
 
+/// Labels an entry, and gives it the state of the one before it too, if there is one. So each has
+/// the start of the last one's state.
+LogicalResult markEntry(ModuleOp model, StringRef name, ModuleOp previous);
+
 /// Gives a labelled module the weights of one in kernel IR.
 void copyWeights(ModuleOp from, ModuleOp to);
 

@@ -2,13 +2,23 @@
 
 #include "dialect/support/Support.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace ingot {
 
 /// Takes an input and an output out of the model's interface, and keeps them as state that starts
-/// at zero. `pair` is "INPUT=OUTPUT"; either name may hold '=' too.
-LogicalResult keepAsState(ModuleOp module, StringRef pair);
+/// at zero, or as a cache that starts empty. `pair` is "INPUT=OUTPUT"; either name may hold '='
+/// too, and a '*' in both stands for any text. Says whether there was such a pair.
+FailureOr<bool> keepAsState(ModuleOp module, StringRef pair, bool isRequired);
+
+/// Puts "PREFIX." before the name of each state that the model has of its own.
+void qualifyStates(ModuleOp module, StringRef prefix);
+
+/// Adds a state at a place among the others. Without a `next` value it stays as it is.
+BlockArgument insertState(func::FuncOp model, size_t place, Type type, DictionaryAttr attributes,
+                          Value next = {});
+void erasePorts(func::FuncOp model, unsigned argument, unsigned result);
 
 /// Gives a program that has state the fingerprint of its source: a file with this XXH64, and the
 /// others that hold its weights. runtime/core/artifact.fbs defines it.

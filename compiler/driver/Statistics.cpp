@@ -19,6 +19,10 @@ void printMultiplyAdds(ModuleOp model, raw_ostream &out) {
       count *= static_cast<double>(loop.getSteps().value_or(1).typical());
     (contract.getInit().getType().getElementType().isF32() ? floats : integers) += count;
   });
+  model.walk([&](prim::BlockContractOp op) {
+    floats += static_cast<double>(
+        (shapeOf(op.getLhs())[0] * product(shapeOf(op.getWeights()))).typical());
+  });
   out << llvm::format("multiply-adds: %.0f float, %.0f integer\n", floats, integers);
 }
 

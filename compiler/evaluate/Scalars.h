@@ -4,6 +4,7 @@
 #include "dialect/support/Storage.h"
 
 #include <bit>
+#include <cmath>
 
 namespace ingot {
 
@@ -20,11 +21,26 @@ inline Scalar fromAttr(Attribute attribute) {
   return integer.getBitWidth() == 1 ? integer.getBoolValue() : integer.getSExtValue();
 }
 
+/// The upper half of an f32.
+struct BFloat16 {
+  uint16_t bits = 0;
+
+  BFloat16() = default;
+  /// Rounds ties to even.
+  explicit BFloat16(float value) {
+    auto word = std::bit_cast<uint32_t>(value);
+    bits = std::isnan(value) ? 0x7fc0 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
+  }
+  explicit operator float() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
+};
+
 /// Calls `action` with a value of the C++ type that holds `storage`. An f32 is held as its bits.
 template <typename Action>
 auto withStorageType(Type storage, Action action) {
   if (storage.isF16())
     return action(_Float16{});
+  if (storage.isBF16())
+    return action(BFloat16{});
   if (storage.isUnsignedInteger(8))
     return action(uint8_t{});
   if (storage.isInteger(8))

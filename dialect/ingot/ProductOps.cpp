@@ -132,6 +132,28 @@ LogicalResult FullyConnectedOp::verify() {
   return verifyProduct(*this, getBias(), 0, getRounding());
 }
 
+FailureOr<Shapes> BlockMatMulOp::inferShapes() {
+  if (failed(expectRank(*this, "weights", getWeights(), 2)) ||
+      failed(expectRank(*this, "scales", getScales(), 2)) ||
+      failed(expectShape(*this, "zero points", getZeros(), shapeOf(getScales()))))
+    return failure();
+  ShapeRef input = shapeOf(getInput()), weights = shapeOf(getWeights());
+  ShapeRef scales = shapeOf(getScales());
+  if (input.empty() || !agree(input.back(), weights[1], getLoc()))
+    return emitOpError("needs an input whose last extent is ")
+           << weights[1] << ", not one of shape " << describe(input);
+  if (scales[0] != weights[0] || scales[1] == 0 || weights[1] % scales[1] != 0)
+    return emitOpError("needs a scale for each block of each row of its weights");
+  return Shapes{joined(input.drop_back(), weights[0])};
+}
+
+LogicalResult BlockMatMulOp::verify() {
+  if (!isFloat(getInput()) || !isFloat(getScales()) || !isFloat(getResult()) ||
+      (getZeros() && !isFloat(getZeros())))
+    return emitOpError("needs floats for all but its weights");
+  return success();
+}
+
 /// The operand's shape as `[batch..., rows, columns]`.
 static FailureOr<Shape> matrixShape(Operation *op, Value operand, MatrixForm form,
                                     bool channelsLast) {

@@ -86,6 +86,21 @@ def Ingot_FullyConnectedOp : Ingot_ProductOp<"fully_connected"> {
                      # " (`input_quantization` $input_quantization^)?" # signature;
 }
 
+def Ingot_BlockMatMulOp : Ingot_ProductOp<"block_matmul"> {
+  let summary = "`input * transpose(weights)`, for weights that are quantised in blocks";
+  let description = [{
+    The input is `[..., depth]`, of floats. The weights are `[outputs, depth]`, of `i8`. Each row of
+    them divides into equal blocks, and the floats `scales` and `zeros` are `[outputs, blocks]`. A
+    weight stands for `(weight - zero) * scale`.
+
+    Constant weights in blocks of a multiple of 16 are stored in 2, 4 or 8 bits, the fewest that
+    hold them all. Under `may_round`, a target may round each block of the input to 8 bits.
+  }];
+  let arguments = (ins Ingot_Tensor:$input, ShapedTensorOf<[I8]>:$weights, Ingot_Tensor:$scales,
+                       Optional<Ingot_Tensor>:$zeros, UnitAttr:$may_round);
+  let assemblyFormat = "$input `,` $weights `scales` $scales (`zeros` $zeros^)?" # signature;
+}
+
 def Ingot_MatrixForm : Ingot_Enum<"MatrixForm", "plain, transposed or adjugate",
   ["plain", "transposed", "adjugate"]>;
 def Ingot_PlainMatrix : DefaultValuedAttr<Ingot_MatrixForm, "::ingot::MatrixForm::Plain">;

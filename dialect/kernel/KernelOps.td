@@ -31,7 +31,7 @@ def Kernel_Int : Kernel_ScalarOrVector<[I32]>;
 def Kernel_Number : Kernel_ScalarOrVector<[F32, I32, I64]>;
 def Kernel_Scalar : AnyTypeOf<[F32, I32, I64]>;
 def Kernel_Vector : FixedVectorOfRankAndType<[1], [F32, I32, I64]>;
-def Kernel_Buffer : MemRefRankOf<[F32, F16, I8, UI8, I16, I32, I64], [1]>;
+def Kernel_Buffer : MemRefRankOf<[F32, F16, BF16, I8, UI8, I16, I32, I64], [1]>;
 
 def Kernel_Combiner : I32Enum<"Combiner", "how values are reduced to one", [
     I32EnumCase<"Sum", 0, "sum">, I32EnumCase<"Product", 1, "product">,
@@ -253,7 +253,7 @@ def Kernel_IterationOp : Kernel_Op<"iteration", [Pure]> {
 }
 
 def Kernel_LocalOp : Kernel_Op<"local", [Pure]> {
-  let summary = "The memory that the items of a work-group share; a kernel has at most one";
+  let summary = "Memory that a work-group shares, or on a CPU's stack; a kernel has at most one";
   let results = (outs Kernel_Buffer:$result);
   let assemblyFormat = "attr-dict `:` type($result)";
 }

@@ -155,10 +155,10 @@ bool canFuse(Computation producer, Computation consumer) {
   for (OpOperand &use : consumer->getOpOperands()) {
     if (!isResultOf(use.get(), producer))
       continue;
-    // Passing a value on in a register would skip its rounding to f16.
+    // Passing a value on in a register would skip its rounding to 16 bits.
     Access access = resolve(use.get());
     if (use.getOperandNumber() < consumer.getNumSources() || !access.isWhole() ||
-        isView(access.root.getDefiningOp()) || elementOf(use.get()).isF16())
+        isView(access.root.getDefiningOp()) || isa<Float16Type, BFloat16Type>(elementOf(use.get())))
       return false;
   }
   return producer->getBlock() == consumer->getBlock() && chooseAnchor(producer, consumer);

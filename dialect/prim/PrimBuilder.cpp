@@ -66,6 +66,13 @@ Value PrimBuilder::view(Value source, ShapeRef shape, ArrayRef<AffineExpr> indic
                                         : getDenseI64ArrayAttr(ShapeRef(symbols).stored()));
 }
 
+Value PrimBuilder::view(const Access &access) {
+  AffineExpr offset = expressionOf(access.layout.offset.constant, getContext());
+  for (auto [along, stride] : llvm::enumerate(access.layout.offset.strides))
+    offset = offset + axis(static_cast<int64_t>(along)) * stride;
+  return view(reshape(access.root, product(shapeOf(access.root))), access.layout.shape, offset);
+}
+
 Value PrimBuilder::broadcast(Value source, ShapeRef shape) {
   int64_t first = static_cast<int64_t>(shape.size()) - rankOf(source);
   SmallVector<AffineExpr> indices = axes(rankOf(source), first);
@@ -201,6 +208,12 @@ Value PrimBuilder::contract(Product product, Type element, ValueRange extras, Bo
   auto op = ContractOp::create(*this, type, factors[0], factors[1], init,
                                broadcastAll(extras, shape), product.lhsZero, product.rhsZero);
   return addEpilogue(op, elementOf(init), body);
+}
+
+Value PrimBuilder::blockContract(Value lhs, Value weights, Value scales, bool mayRound) {
+  Type type = tensorType({shapeOf(lhs)[0], shapeOf(weights)[0]}, getF32Type());
+  auto op = BlockContractOp::create(*this, type, lhs, weights, scales, ValueRange(), mayRound);
+  return addEpilogue(op, getF32Type(), {});
 }
 
 Value PrimBuilder::gather(Value source, Value index) {

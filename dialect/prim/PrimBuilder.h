@@ -49,6 +49,8 @@ public:
   Value reshape(Value source, ShapeRef shape);
   /// `indices` has an entry for each of the source's axes. See scalarAttr for `fill`.
   Value view(Value source, ShapeRef shape, ArrayRef<AffineExpr> indices, TypedAttr fill = {});
+  /// Reads through a layout that has no guards.
+  Value view(const Access &access);
   Value broadcast(Value source, ShapeRef shape);
   /// Axis i of the result is axis `order[i]` of the source.
   Value transpose(Value source, ArrayRef<int64_t> order);
@@ -74,6 +76,8 @@ public:
                ValueRange extras = {}, Body body = {}, Type accumulator = {});
   Value contract(Product product, Type element, ValueRange extras = {}, Body body = {});
 
+  /// See `prim.block_contract`. The result is the accumulator.
+  Value blockContract(Value lhs, Value weights, Value scales, bool mayRound);
   /// `result[p] = source[p, index[p]]`, for an i32 index. Fastest if the index does not vary along
   /// its last axis.
   Value gather(Value source, Value index);

@@ -40,14 +40,15 @@ static bool isSupportedPredicate(Operation *op) {
   return !compare || llvm::is_contained({OEQ, OGT, OGE, OLT, OLE, UNE}, compare.getPredicate());
 }
 
-static LogicalResult verifyBody(Computation op) {
-  Block &body = op.body();
-  if (body.getNumArguments() != op.extras().size() + (op.getNumSources() ? 1 : 0) ||
-      !llvm::equal(ValueRange(op.extraArguments()).getTypes(), computeTypes(op.extras())))
-    return op.emitOpError("needs a body argument of each extra operand's compute type");
+/// The body takes `leading` arguments before those of the extras.
+static LogicalResult verifyBody(Operation *op, size_t leading, ValueRange extras) {
+  Block &body = op->getRegion(0).front();
+  if (body.getNumArguments() != extras.size() + leading ||
+      !llvm::equal(llvm::drop_begin(body.getArgumentTypes(), leading), computeTypes(extras)))
+    return op->emitOpError("needs a body argument of each extra operand's compute type");
   auto yield = body.empty() ? nullptr : dyn_cast<YieldOp>(body.back());
   if (!yield || !llvm::equal(yield.getOperandTypes(), computeTypes(op->getResults())))
-    return op.emitOpError("needs a body that yields each result's compute type");
+    return op->emitOpError("needs a body that yields each result's compute type");
   for (Operation &inner : body.without_terminator()) {
     if (!isBodyOp(&inner) || !isSupportedPredicate(&inner))
       return inner.emitOpError("cannot stand in a primitive's body");
@@ -65,7 +66,7 @@ LogicalResult verifyComputation(Operation *operation) {
   auto fits = [&](Value tensor) { return shapeOf(tensor) == op.shape(); };
   if (!llvm::all_of(op->getResults(), fits) || !llvm::all_of(op.extras(), fits))
     return op.emitOpError("needs one shape for all results and extra operands");
-  return verifyBody(op);
+  return verifyBody(op, op.getNumSources() ? 1 : 0, op.extras());
 }
 
 static LogicalResult verifySource(Computation op, Value source) {
@@ -115,6 +116,63 @@ LogicalResult PackedContractOp::verify() {
     return emitOpError("needs a right operand of shape ")
            << llvm::join(llvm::map_range(expected, std::mem_fn(&Extent::text)), ", ");
   return success();
+}
+
+/// Checks the left operand of a product in blocks, against `count` scales along its depth.
+static LogicalResult verifyBlocks(Computation op, Extent count) {
+  ShapeRef lhs = shapeOf(op->getOperand(0));
+  if (op.shape().size() != 2 || lhs.size() != 2 || lhs[0] != op.shape()[0] ||
+      Shape{op.shape()[1], lhs[1], count}.isOpen() || count == 0 || lhs[1] == 0 ||
+      lhs[1] % (16 * count) != 0 || !op.body().getArgument(0).getType().isF32() ||
+      !isa<FloatType>(elementOf(op->getOperand(2))))
+    return op.emitOpError("needs matrices, with float scales for blocks of a multiple of 16");
+  return success();
+}
+
+LogicalResult BlockContractOp::verify() {
+  if (failed(verifyBlocks(*this, rankOf(getScales()) == 2 ? shapeOf(getScales())[1] : Extent(0))))
+    return failure();
+  ShapeRef weights = shapeOf(getWeights());
+  Extent columns = shapeOf(getResult(0))[1];
+  Shape counts = elementOf(getWeights()).isSignlessInteger(32)  ? Shape{4, 8, 16}
+                 : elementOf(getWeights()).isSignlessInteger(8) ? Shape{1}
+                                                                : Shape();
+  auto fits = [&](Extent each) { return weights == Shape{columns, shapeOf(getLhs())[1] / each}; };
+  if (!isa<FloatType>(elementOf(getLhs())) || shapeOf(getScales())[0] != columns ||
+      llvm::none_of(counts, fits))
+    return emitOpError("needs floats, and a row of weights and of scales for each column");
+  return success();
+}
+
+LogicalResult PackedBlockContractOp::verify() {
+  ShapeRef scales = shapeOf(getScales());
+  if (failed(verifyBlocks(*this, scales.size() == 3 ? scales[1] : Extent(0))))
+    return failure();
+  ShapeRef lhs = shapeOf(getLhs());
+  Shape blocks{lhs[0], scales[1]};
+  if (!llvm::is_contained({2U, 4U, 8U}, getBits()) || !elementOf(getWeights()).isInteger(32) ||
+      scales[2] == 0 || scales[0] != ceilDiv(shapeOf(getResult(0))[1], scales[2]) ||
+      shapeOf(getWeights()) != Shape{scales[0], lhs[1] * getBits() / 32, scales[2]} ||
+      shapeOf(getUnits()) != blocks || shapeOf(getStarts()) != blocks)
+    return emitOpError(
+        "needs panels of words and of scales, and a unit and a start for each block");
+  return success();
+}
+
+LogicalResult AttentionOp::verifyRegions() {
+  ShapeRef result = shapeOf(getResult()), keys = shapeOf(getKeys());
+  auto holdsFloats = [](Value tensor) { return isa<FloatType>(elementOf(tensor)); };
+  if (result.size() < 2 || keys.size() != result.size() || keys.back().isOpen() ||
+      result.back().isOpen() || !holdsFloats(getResult()) ||
+      !llvm::all_of(getOperands().take_front(3), holdsFloats))
+    return emitOpError("needs floats of one rank, and fixed widths");
+  Shape scores = joined(result.drop_back(), keys.end()[-2]);
+  if (shapeOf(getQueries()) != joined(result.drop_back(), keys.back()) ||
+      keys.drop_back(2) != result.drop_back(2) ||
+      shapeOf(getValues()) != joined(keys.drop_back(), result.back()) ||
+      llvm::any_of(getOperandList(), [&](Value extra) { return shapeOf(extra) != scores; }))
+    return emitOpError("needs a value for each key, and extra operands of the scores' shape");
+  return verifyBody(*this, 1, getOperandList());
 }
 
 LogicalResult GatherOp::verify() {

@@ -21,7 +21,7 @@ def Prim_Dialect : Dialect {
 
 class Prim_Op<string mnemonic, list<Trait> traits = []> : Op<Prim_Dialect, mnemonic, traits>;
 
-def Prim_Tensor : ShapedTensorOf<[F32, F16, I8, UI8, I16, I32, I64]>;
+def Prim_Tensor : ShapedTensorOf<[F32, F16, BF16, I8, UI8, I16, I32, I64]>;
 
 def Prim_Computation : OpInterface<"Computation"> {
   let cppNamespace = "::ingot::prim";
@@ -181,6 +181,62 @@ def Prim_PackedContractOp : Prim_ComputationOp<"packed_contract", 3> {
                        DefaultValuedAttr<I64Attr, "0">:$spare_groups, StrAttr:$instruction);
   let assemblyFormat = "$lhs `,` $rhs `init` $init `(` $operandList `)`" # formatTail;
   let hasVerifier = 1;
+}
+
+def Prim_BlockContractOp : Prim_ComputationOp<"block_contract", 3> {
+  let summary = "A matrix product whose weights are small integers, with a scale for each block";
+  let description = [{
+    `accumulator[m, n] = sum over k of lhs[m, k] * weights[n, k] * scales[n, k / block]`. The
+    weights are a constant, and a block is a multiple of 16 long. Under `may_round`, each block of
+    `lhs` may first be rounded to 8 bits, in units of its greatest magnitude over 127.
+
+    `weights` holds one in each i8. A GPU's back end stores several in an i32, from its low bits up.
+  }];
+  let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$weights, Prim_Tensor:$scales,
+                       Variadic<Prim_Tensor>:$operandList, UnitAttr:$may_round);
+  let assemblyFormat = "$lhs `,` $weights `scales` $scales `(` $operandList `)`" # formatTail;
+  let hasVerifier = 1;
+}
+
+def Prim_PackedBlockContractOp : Prim_ComputationOp<"packed_block_contract", 5> {
+  let summary = "A `block_contract` whose weights are laid out for a CPU's registers";
+  let description = [{
+    `weights` has panels of columns, then rows of words, then the columns of a panel. Each byte of
+    a word holds `8 / bits` fields, from its low bits up. Field f of row r makes the group of four
+    weights that `packed_contract` has in row `r * 8 / bits + f`. `scales` has panels, blocks and
+    columns.
+
+    If `lhs` is of floats, the fields are signed, and `units` and `starts` are not read. If it is
+    of bytes, `units` has the scale of each of its blocks. The fields are then `bias` above the
+    weights, and `starts` has the sum of each block times `-bias`.
+  }];
+  let arguments = (ins Prim_Tensor:$lhs, Prim_Tensor:$weights, Prim_Tensor:$scales,
+                       Prim_Tensor:$units, Prim_Tensor:$starts, Variadic<Prim_Tensor>:$operandList,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$bits, StrAttr:$instruction);
+  let assemblyFormat = [{
+    $lhs `,` $weights `scales` $scales `units` $units `starts` $starts `(` $operandList `)`
+  }] # formatTail;
+  let hasVerifier = 1;
+}
+
+def Prim_AttentionOp : Prim_Op<"attention", [Pure, IsolatedFromAbove, SingleBlock]> {
+  let summary = "`softmax(scores) * values`, without storing the scores";
+  let description = [{
+    The last two axes of `queries`, `keys` and `values` are a position and a width; those before
+    them are the result's too. The body gives the score of a query and a key, from their dot product
+    and an element of each extra operand, whose last two axes are the query and the key.
+
+    A query whose softmax is not a number gives NaN, or under `zeroes_nan` zeros.
+  }];
+  let arguments = (ins Prim_Tensor:$queries, Prim_Tensor:$keys, Prim_Tensor:$values,
+                       Variadic<Prim_Tensor>:$operandList, UnitAttr:$zeroes_nan);
+  let results = (outs Prim_Tensor:$result);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $queries `,` $keys `,` $values `(` $operandList `)` attr-dict-with-keyword
+    `:` functional-type(operands, results) $region
+  }];
+  let hasRegionVerifier = 1;
 }
 
 def Prim_GatherOp : Prim_ComputationOp<"gather", 2> {

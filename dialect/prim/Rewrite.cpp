@@ -11,7 +11,7 @@ SmallVector<Operation *> tensorOps(Operation *parent) {
   parent->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != parent)
       ops.push_back(op);
-    return isa<Computation>(op) ? WalkResult::skip() : WalkResult::advance();
+    return isa<Computation, AttentionOp>(op) ? WalkResult::skip() : WalkResult::advance();
   });
   return ops;
 }

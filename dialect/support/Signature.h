@@ -5,6 +5,7 @@
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/Twine.h"
 
 namespace ingot::signature {
 
@@ -19,6 +20,13 @@ constexpr llvm::StringLiteral state = "ingot.state";
 
 /// The name of the state of a model with random operators: two i64, its seed and its count of runs.
 constexpr llvm::StringLiteral random = "ingot.random";
+
+/// On a state that is a *cache*: the name of a dimension, which counts the rows along its first
+/// axis. It has room for that dimension's bound. The state `lengthState` holds the count in an i64.
+constexpr llvm::StringLiteral length = "ingot.length";
+inline std::string lengthState(llvm::StringRef dimension) {
+  return (length + "." + dimension).str();
+}
 
 /// On a state argument: its elements before the first run, in the storage type. If absent, zeros.
 constexpr llvm::StringLiteral initial = "ingot.initial";

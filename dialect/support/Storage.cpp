@@ -6,7 +6,7 @@
 namespace ingot {
 
 bool isStorageType(Type type) {
-  return type.isF32() || type.isF16() || type.isUnsignedInteger(8) ||
+  return type.isF32() || type.isF16() || type.isBF16() || type.isUnsignedInteger(8) ||
          llvm::any_of(std::array{8, 16, 32, 64},
                       [&](int width) { return type.isSignlessInteger(width); });
 }
@@ -54,7 +54,7 @@ ElementBytes::ElementBytes(ElementsAttr elements) {
 
 LogicalResult verifyElements(Operation *op, ElementsAttr elements) {
   if (!isStorageType(elements.getElementType()))
-    return op->emitOpError("needs data of type f32, f16, i8, ui8, i16, i32 or i64");
+    return op->emitOpError("needs data of type f32, f16, bf16, i8, ui8, i16, i32 or i64");
   if (isa<DenseElementsAttr>(elements))
     return success();
   auto resource = dyn_cast<DenseResourceElementsAttr>(elements);

@@ -1,7 +1,7 @@
 // How values lie in memory, and the wider types in which they are computed.
 //
-// A buffer holds f32, f16, i8, ui8, i16, i32 or i64. Arithmetic sees only f32, i32 and i64, so that
-// all the vectors of a kernel have the same number of lanes. Loads widen and stores narrow.
+// A buffer holds f32, f16, bf16, i8, ui8, i16, i32 or i64. Arithmetic sees only f32, i32 and i64,
+// so that all the vectors of a kernel have the same number of lanes. Loads widen and stores narrow.
 #pragma once
 
 #include "dialect/support/Support.h"

@@ -98,6 +98,12 @@ const ingot_session_info *ingot_session_get_info(const ingot_session *session) {
   return session ? &reinterpret_cast<const Session *>(session)->info() : nullptr;
 }
 
+ingot_status ingot_session_select_entry(ingot_session *session, const char *name) {
+  INGOT_REQUIRE_IDLE(session);
+  INGOT_REQUIRE(name);
+  return unwrap(session)->selectEntry(name);
+}
+
 ingot_status ingot_session_set_input_shapes(ingot_session *session, const ingot_shape *shapes,
                                             size_t count) {
   INGOT_REQUIRE_IDLE(session);
@@ -172,6 +178,18 @@ ingot_status ingot_session_wait(ingot_session *session) {
 ingot_status ingot_session_reset(ingot_session *session) {
   INGOT_REQUIRE_IDLE(session);
   return unwrap(session)->reset();
+}
+
+ingot_status ingot_session_get_length(ingot_session *session, const char *dimension,
+                                      int64_t *length) {
+  INGOT_REQUIRE_IDLE(session);
+  INGOT_REQUIRE(length);
+  return unwrap(session)->readLength(dimension, *length);
+}
+
+ingot_status ingot_session_truncate(ingot_session *session, const char *dimension, int64_t length) {
+  INGOT_REQUIRE_IDLE(session);
+  return unwrap(session)->truncate(dimension, length);
 }
 
 ingot_status ingot_session_set_seed(ingot_session *session, uint64_t seed) {

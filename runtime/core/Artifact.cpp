@@ -67,10 +67,18 @@ Status verifyTensors(const Tensors &tensors, bool mayBeOpen = false) {
 Status verifyState(const format::Artifact &artifact) {
   INGOT_TRY(verifyBlobIndex(artifact, artifact.initial_state()));
   INGOT_TRY(verifyTensors(*artifact.state()));
+  const bool isDense = hasCaches(artifact);
   const uint64_t size = artifact.blobs()->Get(artifact.initial_state())->size();
-  for (const format::Tensor *tensor : *artifact.state())
-    if (!fits(tensor->offset(), uint64_t(tensorBytes(*tensor)), size))
+  uint64_t used = 0;
+  for (const format::Tensor *tensor : *artifact.state()) {
+    const auto bytes = uint64_t(tensorBytes(*tensor));
+    if (!fits(tensor->offset(), bytes, isDense ? INT32_MAX : size) ||
+        (isDense && !tensor->length() && (used += bytes) > size))
       return malformed("a state tensor lies outside the state");
+    if (tensor->length() && (tensor->shape()->size() == 0 || tensor->shape()->Get(0) == 0 ||
+                             !findLength(artifact, tensor->length()->c_str())))
+      return malformed("a cache has no length");
+  }
   return INGOT_OK;
 }
 
@@ -221,6 +229,28 @@ Status verifyArtifact(Bytes file) {
 ptrdiff_t tensorBytes(const format::Tensor &tensor) {
   const uint32_t rank = tensor.shape()->size();
   return tensorBytes(ingot_type(tensor.type()), {rank ? tensor.shape()->data() : nullptr, rank});
+}
+
+bool hasCaches(const format::Artifact &artifact) {
+  return std::any_of(artifact.state()->begin(), artifact.state()->end(),
+                     [](const format::Tensor *tensor) { return tensor->length(); });
+}
+
+uint64_t stateBytesOf(const format::Artifact &artifact) {
+  uint64_t bytes = artifact.blobs()->Get(artifact.initial_state())->size();
+  for (const format::Tensor *tensor : *artifact.state())
+    bytes = std::max(bytes, tensor->offset() + uint64_t(tensorBytes(*tensor)));
+  return bytes;
+}
+
+const format::Tensor *findLength(const format::Artifact &artifact, const char *dimension) {
+  constexpr std::string_view prefix = "ingot.length.";
+  for (const format::Tensor *tensor : *artifact.state())
+    if (tensor->name()->string_view().starts_with(prefix) &&
+        tensorBytes(*tensor) == sizeof(int64_t) &&
+        (!dimension || strcmp(tensor->name()->c_str() + prefix.size(), dimension) == 0))
+      return tensor;
+  return nullptr;
 }
 
 const format::Sizes *sizesOf(const format::Variant &variant) {

@@ -16,6 +16,13 @@ using Commands = flatbuffers::Vector<flatbuffers::Offset<format::Command>>;
 ptrdiff_t tensorBytes(ingot_type type, std::span<const int64_t> shape);
 ptrdiff_t tensorBytes(const format::Tensor &tensor);
 
+bool hasCaches(const format::Artifact &artifact);
+uint64_t stateBytesOf(const format::Artifact &artifact);
+
+/// The state that holds the length of the caches with this dimension, or null. Without a name, it
+/// is the first such state.
+const format::Tensor *findLength(const format::Artifact &artifact, const char *dimension);
+
 /// Null unless the variant has open extents.
 const format::Sizes *sizesOf(const format::Variant &variant);
 

@@ -5,15 +5,15 @@
 namespace ingot::runtime {
 
 Status Bindings::allocate(VariantList variants) {
-  size_t mostTaps = 0;
+  size_t ports = 0;
   for (const ingot_variant_info *each : variants)
-    mostTaps = std::max(mostTaps, each->tap_count);
-  INGOT_TRY(bound.allocate(variants.front()->input_count + variants.front()->output_count));
-  INGOT_TRY(pointers.allocate(bound.size() + mostTaps));
+    ports = std::max(ports, each->input_count + each->output_count + each->tap_count);
+  INGOT_TRY(bound.allocate(ports));
+  INGOT_TRY(pointers.allocate(ports));
   INGOT_TRY(own.allocate(pointers.size()));
   for (const ingot_variant_info *each : variants) {
     variant = each;
-    for (size_t port = each->input_count; port < bound.size() + each->tap_count; ++port)
+    for (size_t port = each->input_count; port < firstTap() + each->tap_count; ++port)
       if (isOwn(port) && tensorAt(port).greatest_bytes != SIZE_MAX)
         INGOT_TRY(own[port].reserve(tensorAt(port).greatest_bytes));
   }
@@ -27,8 +27,8 @@ const ingot_tensor_info &Bindings::tensorAt(size_t port) const {
 }
 
 bool Bindings::isOwn(size_t port) const {
-  return port >= bound.size() || (variant->is_open && port >= variant->input_count &&
-                                  !bound[port].data && !bound[port].device);
+  return port >= firstTap() || (variant->is_open && port >= variant->input_count &&
+                                !bound[port].data && !bound[port].device);
 }
 
 uint8_t *Bindings::startOf(size_t port) const {
@@ -93,9 +93,9 @@ Status Bindings::check(bool hasOutputSizes) {
 }
 
 Status Bindings::checkOutputs() {
-  for (size_t port = variant->input_count; port < bound.size() + variant->tap_count; ++port) {
+  for (size_t port = variant->input_count; port < firstTap() + variant->tap_count; ++port) {
     if (size_t bytes = 0; isOwn(port)) {
-      if (__builtin_mul_overflow(tensorAt(port).bytes, port < bound.size() ? stepCount : 1, &bytes))
+      if (__builtin_mul_overflow(tensorAt(port).bytes, port < firstTap() ? stepCount : 1, &bytes))
         return failToAllocate(SIZE_MAX);
       INGOT_TRY(own[port].reserve(bytes));
       continue;
@@ -111,9 +111,9 @@ Status Bindings::checkOutputs() {
 
 void Bindings::seek(size_t step) {
   currentStep = step;
-  for (size_t port = 0; port < bound.size() + variant->tap_count; ++port) {
+  for (size_t port = 0; port < firstTap() + variant->tap_count; ++port) {
     uint8_t *const data = startOf(port);
-    pointers[port] = data && port < bound.size() ? data + step * tensorAt(port).bytes : data;
+    pointers[port] = data && port < firstTap() ? data + step * tensorAt(port).bytes : data;
   }
 }
 

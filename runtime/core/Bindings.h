@@ -3,6 +3,8 @@
 
 #include "core/Shapes.h"
 
+#include <algorithm>
+
 namespace ingot::runtime {
 
 enum class Role { Input, Output };
@@ -22,13 +24,14 @@ struct Binding {
 /// own, and so are those of an open variant's outputs that the caller has not bound.
 class Bindings {
 public:
-  /// Makes room for any of `variants`, which have as many inputs and outputs as each other.
+  /// Makes room for any of `variants`.
   [[nodiscard]] Status allocate(VariantList variants);
 
   /// Both keep the buffers, which `check` refuses if they no longer fit.
   void setVariant(const ingot_variant_info &chosen) { variant = &chosen; }
   void setSteps(size_t count) { stepCount = count; }
 
+  void forget() { std::fill(bound.begin(), bound.end(), Binding()); }
   [[nodiscard]] Status bind(Role role, size_t index, const Binding &binding);
 
   /// Checks the buffers as a whole, and stands at the first step.
@@ -49,12 +52,13 @@ public:
   const void *const *inputs() const { return pointers.data(); }
   void *const *outputs() const { return pointers.data() + variant->input_count; }
   void *host(size_t port) const { return pointers[port]; }
-  void *tap(size_t index) const { return pointers[bound.size() + index]; }
+  void *tap(size_t index) const { return pointers[firstTap() + index]; }
   /// Null unless the caller bound an OpenCL buffer.
-  _cl_mem *device(size_t port) const { return port < bound.size() ? bound[port].device : nullptr; }
+  _cl_mem *device(size_t port) const { return port < firstTap() ? bound[port].device : nullptr; }
   size_t origin(size_t port) const { return bound[port].origin; }
 
 private:
+  size_t firstTap() const { return variant->input_count + variant->output_count; }
   uint8_t *startOf(size_t port) const;
   bool isOwn(size_t port) const;
   Status checkFit(size_t port, const Binding &binding) const;

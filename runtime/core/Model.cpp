@@ -18,6 +18,7 @@ Status Model::TensorList::describe(const Tensors &tensors) {
     info.scale = tensor.scale();
     info.zero_point = tensor.zero_point();
     info.operators = textOrEmpty(tensor.operators());
+    info.length = textOrEmpty(tensor.length());
     if (!tensor.formulas())
       continue;
     INGOT_TRY(formulas[i].allocate(info.rank));
@@ -81,8 +82,8 @@ Status Model::describe() {
                  .variants = variants.pointers.data(),
                  .state_count = state.items.size(),
                  .state = state.pointers.data(),
-                 .state_bytes = initialState().size(),
-                 .saved_state_bytes = savedStateBytes(initialState().size())};
+                 .state_bytes = size_t(stateBytesOf(artifact())),
+                 .saved_state_bytes = savedStateBytes(size_t(stateBytesOf(artifact())))};
   return INGOT_OK;
 }
 
@@ -104,7 +105,8 @@ Status Model::describeVariant(uint32_t index) {
                            .launches = openCl ? countLaunches(*openCl->plan()) : 0,
                            .tap_count = outputs.items.size() - own,
                            .taps = outputs.pointers.data() + own,
-                           .is_open = sizesOf(variant) != nullptr};
+                           .is_open = sizesOf(variant) != nullptr,
+                           .entry = textOrEmpty(variant.entry())};
   return INGOT_OK;
 }
 

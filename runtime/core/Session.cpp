@@ -5,6 +5,8 @@
 #include "opencl/Fork.h"
 #include "opencl/OpenClExecutor.h"
 
+#include <cinttypes>
+
 namespace ingot::runtime {
 
 Session::~Session() {
@@ -115,10 +117,30 @@ void Session::select(size_t index) {
   isPrepared = false;
 }
 
+Status Session::selectEntry(const char *name) {
+  for (size_t i = 0; i < opened().size(); ++i) {
+    if (strcmp(group[i]->entry, name) == 0) {
+      if (i != selected) {
+        select(i);
+        bindings.forget();
+      }
+      return INGOT_OK;
+    }
+  }
+  Status status = fail(INGOT_INVALID_ARGUMENT, "the model has no entry named '%s'", name);
+  for (const ingot_variant_info *variant : opened())
+    if (*variant->entry)
+      status = fail(status, "%s%s '%s'", ingot_last_error(), variant == group[0] ? "; it has" : ",",
+                    variant->entry);
+  return status;
+}
+
 Status Session::setInputShapes(ShapeList shapes) {
   size_t index = 0;
-  INGOT_TRY(findShapes(opened(), shapes, index));
-  if (index != selected)
+  // An entry has one variant.
+  const bool isEntry = *description.variant->entry;
+  INGOT_TRY(findShapes(isEntry ? opened().subspan(selected, 1) : opened(), shapes, index));
+  if (!isEntry && index != selected)
     select(index);
   isPrepared = isPrepared && !sized;
   return sized ? sized->setInputShapes(shapes) : INGOT_OK;
@@ -172,8 +194,36 @@ Status Session::writeState(Bytes part, size_t offset) {
 }
 
 Status Session::reset() {
-  INGOT_TRY(writeState(model.initialState()));
+  if (Bytes initial = model.initialState(); !hasCaches(model.artifact())) {
+    INGOT_TRY(writeState(initial));
+  } else {
+    for (const format::Tensor *tensor : *model.artifact().state()) {
+      const size_t bytes = tensor->length() ? 0 : size_t(tensorBytes(*tensor));
+      INGOT_TRY(writeState(initial.first(bytes), size_t(tensor->offset())));
+      initial = initial.subspan(bytes);
+    }
+  }
   return seed ? setSeed(seed) : INGOT_OK;
+}
+
+Status Session::readLength(const char *dimension, int64_t &length) {
+  const format::Tensor *tensor = findLength(model.artifact(), dimension);
+  if (!tensor)
+    return fail(INGOT_INVALID_ARGUMENT, "the model has no cache%s%s",
+                dimension ? " that grows along " : "", dimension ? dimension : "");
+  INGOT_TRY(checkState());
+  return executor->readState({reinterpret_cast<uint8_t *>(&length), sizeof length},
+                             size_t(tensor->offset()));
+}
+
+Status Session::truncate(const char *dimension, int64_t length) {
+  int64_t rows = 0;
+  INGOT_TRY(readLength(dimension, rows));
+  if (length < 0 || length > rows)
+    return fail(INGOT_INVALID_ARGUMENT,
+                "a cache of %" PRId64 " rows cannot be cut back to %" PRId64, rows, length);
+  return writeState({reinterpret_cast<const uint8_t *>(&length), sizeof length},
+                    size_t(findLength(model.artifact(), dimension)->offset()));
 }
 
 Status Session::setSeed(uint64_t value) {
@@ -238,8 +288,24 @@ Status Session::saveState(std::span<uint8_t> saved) {
     return fail(INGOT_INVALID_ARGUMENT, "saved state takes %zu bytes, not %zu",
                 model.info().saved_state_bytes, saved.size());
   INGOT_TRY(checkState());
-  INGOT_TRY(
-      executor->readState(saved.subspan(sizeof(SavedStateHeader), model.info().state_bytes), 0));
+  const std::span state = saved.subspan(sizeof(SavedStateHeader), model.info().state_bytes);
+  if (!hasCaches(model.artifact())) {
+    INGOT_TRY(executor->readState(state, 0));
+  } else {
+    // The rows that are not in use may hold what was cut off, or another conversation.
+    std::ranges::fill(state, 0);
+    for (const format::Tensor *tensor : *model.artifact().state()) {
+      int64_t rows = 1, capacity = 1;
+      if (tensor->length()) {
+        capacity = tensor->shape()->Get(0);
+        INGOT_TRY(readLength(tensor->length()->c_str(), rows));
+      }
+      const auto bytes =
+          size_t(tensorBytes(*tensor) / capacity * std::clamp<int64_t>(rows, 0, capacity));
+      INGOT_TRY(executor->readState(state.subspan(size_t(tensor->offset()), bytes),
+                                    size_t(tensor->offset())));
+    }
+  }
   sealSavedState(model.artifact(), saved);
   return INGOT_OK;
 }

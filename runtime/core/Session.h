@@ -15,6 +15,7 @@ public:
   [[nodiscard]] Status open(const ingot_session_options &options);
   const ingot_session_info &info() const { return description; }
 
+  [[nodiscard]] Status selectEntry(const char *name);
   [[nodiscard]] Status setInputShapes(ShapeList shapes);
   void setSteps(size_t steps);
   [[nodiscard]] Status bind(Role role, size_t index, Binding binding);
@@ -35,6 +36,8 @@ public:
   bool isBusy() const { return background.isBusy(); }
 
   [[nodiscard]] Status reset();
+  [[nodiscard]] Status readLength(const char *dimension, int64_t &length);
+  [[nodiscard]] Status truncate(const char *dimension, int64_t length);
   [[nodiscard]] Status setSeed(uint64_t value);
   [[nodiscard]] Status saveState(std::span<uint8_t> saved);
   [[nodiscard]] Status restoreState(Bytes saved);

@@ -32,11 +32,14 @@ void appendShape(const char *name, ingot_shape shape, const char *const *formula
 
 bool addsShapes(VariantList group, const ingot_variant_info &other) {
   const ingot_variant_info &first = *group.front();
+  const auto isSame = [&](const ingot_variant_info *known) {
+    return *other.entry ? strcmp(known->entry, other.entry) == 0
+                        : known->input_count != other.input_count ||
+                              known->output_count != other.output_count ||
+                              takes(*known, [&](size_t i) { return shapeOf(*other.inputs[i]); });
+  };
   return strcmp(first.target, other.target) == 0 && strcmp(first.cpu, other.cpu) == 0 &&
-         first.input_count == other.input_count && first.output_count == other.output_count &&
-         std::ranges::none_of(group, [&](const ingot_variant_info *known) {
-           return takes(*known, [&](size_t i) { return shapeOf(*other.inputs[i]); });
-         });
+         !*first.entry == !*other.entry && std::ranges::none_of(group, isSame);
 }
 
 Status findShapes(VariantList variants, ShapeList shapes, size_t &index) {

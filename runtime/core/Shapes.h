@@ -9,7 +9,7 @@ using VariantList = std::span<const ingot_variant_info *const>;
 using ShapeList = std::span<const ingot_shape>;
 
 /// Whether `other` belongs in a session with the variants of `group`: it has their target and CPU
-/// level, and input shapes that none of them has.
+/// level, and an entry or input shapes that none of them has.
 bool addsShapes(VariantList group, const ingot_variant_info &other);
 
 /// Adds " 'x' (1, 16)" to the thread's message.

@@ -72,6 +72,10 @@ Status Plan::setArguments(const Node &node, const Buffers &buffers) {
     INGOT_CL_CALL(queue->driver(), clSetKernelArg, node.kernel.get(), index++, sizeof(cl_mem),
                   &buffer);
   }
+  if (node.launch->values())
+    for (const int32_t value : *node.launch->values())
+      INGOT_CL_CALL(queue->driver(), clSetKernelArg, node.kernel.get(), index++, sizeof value,
+                    &value);
   return INGOT_OK;
 }
 

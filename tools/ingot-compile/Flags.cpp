@@ -1,5 +1,6 @@
 #include "tools/ingot-compile/Flags.h"
 
+#include "codegen/generate/Names.h"
 #include "tools/Version.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -77,6 +78,9 @@ struct Flags {
                          cl::desc("Spells the depfile's paths as CMake reads them")};
   cl::opt<std::string> signature{"signature", cl::value_desc("key"), all,
                                  cl::desc("Which of a TFLite model's signatures to compile")};
+  cl::list<std::string> entries{"entry", cl::value_desc("name[=file]"), all,
+                                cl::desc("Adds a function that shares weights and state; NAME: "
+                                         "before a flag's value limits it to that")};
   cl::list<std::string> shapes{
       "input-shape", cl::value_desc("name=1,224,224,3"), all,
       cl::desc("Gives an input another shape; LOW..HIGH leaves an extent open")};
@@ -88,8 +92,9 @@ struct Flags {
       cl::desc("The extent of an open dimension that schedules and the report are made for")};
   cl::list<std::string> values{"input-value", cl::value_desc("name=16000"), all,
                                cl::desc("Binds an input to a constant")};
-  cl::list<std::string> state{"state", cl::value_desc("input=output"), all,
-                              cl::desc("Keeps an output as the next run's input")};
+  cl::list<std::string> state{
+      "state", cl::value_desc("input=output"), all,
+      cl::desc("Keeps an output as the next run's input; a * in both names pairs many")};
   cl::opt<std::string> precision{"precision", cl::init("fp32"), cl::value_desc("fp32|fp16"), all,
                                  cl::desc("fp16 stores weights, and on GPUs activations, as half")};
   cl::opt<std::string> report{
@@ -158,24 +163,76 @@ llvm::Error readDims(const Flags &flags, CompileOptions &options) {
   return llvm::Error::success();
 }
 
-llvm::Error readInputs(const Flags &flags, ImportOptions &import) {
-  for (StringRef flag : flags.shapes) {
+/// Takes the flags that are for every entry, and those that start with this one's name.
+llvm::Error readInputs(const Flags &flags, CompileOptions &options, CompileOptions::Entry &entry) {
+  auto own = [&](const cl::list<std::string> &all, bool isPair) {
+    SmallVector<StringRef> taken;
+    for (StringRef flag : all) {
+      auto [prefix, text] = flag.split(':');
+      bool isLimited =
+          !prefix.empty() && llvm::any_of(options.entries, [&, name = prefix](const auto &other) {
+            return other.import.entry == name;
+          });
+      if (!isLimited || prefix == entry.import.entry)
+        taken.push_back(isLimited ? text : flag);
+      if (!entry.import.entry.empty())
+        options.namesGiven.emplace_back(isPair ? flag : flag.rsplit('=').first);
+    }
+    return taken;
+  };
+  for (StringRef flag : own(flags.shapes, false)) {
     auto shape = readExtents(flag);
     if (!shape)
       return llvm::createStringError(
           "--input-shape takes NAME=1,224,224,3, with LOW..HIGH for an open extent, not '" + flag +
           "'");
-    import.inputShapes.push_back(std::move(*shape));
+    entry.import.inputShapes.push_back(std::move(*shape));
   }
-  for (StringRef flag : flags.values) {
+  for (StringRef flag : own(flags.values, false)) {
     auto [name, text] = flag.rsplit('=');
     if (text.empty())
       return llvm::createStringError("--input-value takes NAME=VALUE, not '" + flag + "'");
-    import.inputValues.emplace_back(name, text);
+    entry.import.inputValues.emplace_back(name, text);
   }
-  for (StringRef flag : flags.state)
+  for (StringRef flag : own(flags.state, true)) {
     if (!flag.contains('='))
       return llvm::createStringError("--state takes INPUT=OUTPUT, not '" + flag + "'");
+    entry.state.emplace_back(flag);
+  }
+  return llvm::Error::success();
+}
+
+llvm::Error readEntries(const Flags &flags, CompileOptions &options) {
+  llvm::StringSet<> names;
+  for (StringRef flag : flags.entries) {
+    auto [name, file] = flag.split('=');
+    if (name.empty() || !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }) ||
+        !names.insert(snakeCase(name)).second)
+      return llvm::createStringError(
+          "--entry takes NAME or NAME=FILE, with a new name of letters, digits and '_', not '" +
+          flag + "'");
+    options.entries.push_back({file.empty() ? options.model : file.str(), {}, {}});
+    options.entries.back().import.entry = name;
+  }
+  if (names.empty())
+    options.entries.push_back({options.model, {}, {}});
+  if (llvm::none_of(options.entries,
+                    [&](const auto &entry) { return entry.model == options.model; }))
+    return llvm::createStringError("'" + options.model +
+                                   "' is no entry's model: add an --entry=NAME without a file");
+  for (const auto &[name, extents] : options.dims) {
+    if (!names.empty() && extents.size() > 1)
+      return llvm::createStringError("with --entry, --dim=" + name +
+                                     " takes one extent or a range, not a list");
+    if (!names.empty())
+      options.namesGiven.push_back(name);
+  }
+  for (CompileOptions::Entry &entry : options.entries) {
+    entry.import.signature = flags.signature;
+    entry.import.taps = flags.taps;
+    if (llvm::Error error = readInputs(flags, options, entry))
+      return error;
+  }
   return llvm::Error::success();
 }
 
@@ -265,8 +322,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   options.model = flags.model;
   options.output = flags.output;
   options.emit = flags.emit;
-  options.import.signature = flags.signature;
-  options.state.assign(flags.state.begin(), flags.state.end());
+
   options.depfile = flags.depfile;
   options.depfileIsForCmake = flags.forCmake;
   StringRef prefix = llvm::sys::path::parent_path(llvm::sys::path::parent_path(options.executable));
@@ -279,7 +335,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   options.report = flags.report;
   options.tuning = flags.tuning;
   options.schedules = flags.schedules;
-  options.import.taps = flags.taps;
+
   options.showsProgress = true;
   if (flags.report.getNumOccurrences() &&
       (options.report.empty() || options.report == options.output))
@@ -290,7 +346,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   for (auto read : {readTargets, readLibrary, readDims})
     if (llvm::Error error = read(flags, options))
       return error;
-  return readInputs(flags, options.import);
+  return readEntries(flags, options);
 }
 
 } // namespace

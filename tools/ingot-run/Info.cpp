@@ -22,6 +22,8 @@ static void printTensors(const char *role, Session::Tensors tensors) {
                     tensor->least_shape[axis], tensor->greatest_shape[axis]);
     if (tensor->scale != 0)
       std::printf(", scale %.9g, zero point %" PRId32, double(tensor->scale), tensor->zero_point);
+    if (*tensor->length)
+      std::printf(", a cache of %s rows", printable(tensor->length).c_str());
     if (*tensor->operators)
       std::printf(", from %s", printable(tensor->operators).c_str());
     std::puts("");
@@ -39,6 +41,8 @@ void printModelInfo(const ingot_model_info &model) {
   for (size_t i = 0; i < model.variant_count; ++i) {
     const ingot_variant_info &variant = *model.variants[i];
     std::printf("variant %zu: %s\n", i, variantName(variant).c_str());
+    if (*variant.entry)
+      std::printf("  entry    %s\n", printable(variant.entry).c_str());
     printTensors("input", {variant.inputs, variant.input_count});
     printTensors("output", {variant.outputs, variant.output_count});
     printTensors("tap", {variant.taps, variant.tap_count});

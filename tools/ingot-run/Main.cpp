@@ -40,6 +40,8 @@ static void runModel(const Options &options) {
   if (!options.variant)
     noteSkippedVariants(session.info());
 
+  if (options.entry)
+    session.selectEntry(*options.entry);
   session.setSeed(options.seed);
   const Series series = readSeries(session, options);
   session.setInputShapes(series.front().shapes);

@@ -85,6 +85,7 @@ public:
     option_defaults()->group("Where to run");
     number("--threads", "N", options.threads, size_t(1), "a positive whole number",
            "CPU threads (default 1)");
+    text("--entry", "NAME", options.entry, "Run this of the model's entries (default: the first)");
     text("--variant", "NAME", options.variant,
          "Use only this target (cpu, opencl) or CPU level (x86-64-v3)");
     text("--device", "TEXT", options.device,

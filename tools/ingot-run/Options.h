@@ -27,7 +27,7 @@ struct Options {
   size_t top = 0;
 
   size_t threads = 1;
-  std::optional<std::string> variant, device, openClLibrary, cacheDirectory;
+  std::optional<std::string> entry, variant, device, openClLibrary, cacheDirectory;
 
   std::optional<double> benchSeconds;
   bool json = false, resident = false, profile = false;

@@ -164,6 +164,8 @@ void profileKernels(const Model &model, const Series &series, const Options &opt
   profiling.profile = Profile::record;
   profiling.profile_context = &profile;
   Session session(model, profiling);
+  if (options.entry)
+    session.selectEntry(*options.entry);
   std::vector<Buffers> buffers = prepare(session, series);
   profile = {};
   repeatFor(options.benchSeconds.value_or(0.5), fewestSamples, [&] {

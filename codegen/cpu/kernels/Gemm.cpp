@@ -177,16 +177,15 @@ private:
   /// Each of a block's whole tiles fetches its share of the next panel, a little in each group.
   void prefetch(const Point &row, const Panel &panel, const Index &turn, const Index &k,
                 int64_t count) {
-    constexpr int64_t lineBytes = 64;
+
     Extent panelRows = rhs.layout.shape[problem.rank()];
     int64_t turns = std::min(schedule.blockRows, product(rowShape).greatest()) / schedule.rows;
     int64_t share =
         ceilDiv(panelWidth * panelRows.typical(), std::max<int64_t>(turns * groups.typical(), 1));
-    int64_t line = lineBytes / byteWidth(elementOf(rhs.buffer));
+
     Index start = valueAt(rhs.layout.offset, joined(row, {panel.number, panelRows, 0})) +
                   (turn * groups + k) * share;
-    for (int64_t offset = 0; offset < share * count; offset += line)
-      kernel::PrefetchOp::create(builder, rhs.buffer, builder.valueOf(start + offset));
+    prefetchRun(builder, rhs.buffer, start, share * count);
   }
 
   /// Adds the products along the last axis of the depth to each chain of a tile's sums.
@@ -197,6 +196,11 @@ private:
       size_t tileSize = inner.size() / chains;
       if (schedule.prefetches && turn)
         prefetch(rows.front(), panel, *turn, groupsBefore(run, first), count);
+      else if (problem.streamsWeights && rows.size() <= 2)
+        prefetchAhead(builder, rhs.buffer,
+                      valueAt(rhs.layout.offset,
+                              joined(rows.front(), {panel.number, groupsBefore(run, first), 0})),
+                      count * panelWidth);
       for (int64_t i = 0; i < count; i += groupsAtOnce())
         addTerms(MutableArrayRef(inner).slice(i / groupsAtOnce() % chains * tileSize, tileSize),
                  rows, run, first + i, {panel.number, groupsBefore(run, first + i), 0},

@@ -19,6 +19,11 @@ Generated generateTransposition(KernelBuilder &builder, Problem &problem, const 
 Generated generateGemm(KernelBuilder &builder, Problem &problem, const Target &target,
                        Tuning &tuning);
 
+/// A packed product in blocks, likewise.
+Generated generateBlockGemm(KernelBuilder &builder, const Problem &problem, const Target &target);
+
+Generated generateAttention(KernelBuilder &builder, const Problem &problem, const Target &target);
+
 /// Any other product or reduction: depthwise convolutions, pools, sums along rows.
 Generated generateReduction(KernelBuilder &builder, Problem &problem, const Target &target);
 
@@ -38,6 +43,12 @@ Generated generateScalar(KernelBuilder &builder, Problem &problem);
 /// Adds the range parameters and a loop over them. Gives `body` the task's point in `tasks`.
 /// Returns how many tasks there are.
 Extent forEachTask(KernelBuilder &builder, ShapeRef tasks, function_ref<void(Point)> body);
+
+/// Starts to fetch so many elements from `offset` on.
+void prefetchRun(KernelBuilder &builder, Value buffer, const Index &offset, int64_t count);
+/// Likewise, well ahead of there. A kernel that only passes over its weights would otherwise have
+/// too few of them on their way.
+void prefetchAhead(KernelBuilder &builder, Value buffer, const Index &offset, int64_t count);
 
 /// A last axis shorter than `least` wastes most lanes: exchanges it with the one before, if that
 /// fills a vector.

@@ -36,7 +36,9 @@ public:
                                                     formBands(plan);
                                                 }),
         run(program.addFunctionOnSpaces(program::run)),
-        builder(run.getLoc(), run.front().getTerminator()) {}
+        builder(run.getLoc(), run.front().getTerminator()) {
+    model.walk([&](prim::ConstantOp constant) { weightBytes += byteSize(constant); });
+  }
 
   LogicalResult lower() {
     program.forEachStage(builder, [&](ArrayRef<plan::Command> commands) { lower(commands, {}); });
@@ -46,6 +48,7 @@ public:
 
 private:
   Generated generate(KernelBuilder &inside, Problem &problem) const {
+    problem.streamsWeights = weightBytes > target.l3Bytes;
     if (problem.counts)
       return generateIota(inside, problem);
     if (problem.scatter)
@@ -53,7 +56,12 @@ private:
     if (problem.sorts)
       return {"sort", forEachTask(inside, ShapeRef(problem.shape).drop_back(),
                                   [&](const Point &row) { problem.sortRow(inside, row); })};
-    if (target.kind == Target::Kind::Reference)
+    if (problem.attention)
+      return generateAttention(inside, problem, target);
+    if (!problem.sources.empty())
+      return generateBlockGemm(inside, problem, target);
+    if (target.kind == Target::Kind::Reference ||
+        isa_and_present<prim::BlockContractOp>(problem.op))
       return generateScalar(inside, problem);
     if (problem.factors.empty())
       return generateMap(inside, problem, target);
@@ -120,6 +128,7 @@ private:
   ProgramBuilder program;
   func::FuncOp run;
   KernelBuilder builder;
+  int64_t weightBytes = 0;
   /// The parallel loop that is being lowered.
   struct Bands {
     Index copy;
@@ -143,6 +152,15 @@ mlir::LogicalResult ingot::generateForCpu(func::FuncOp model, const Target &targ
       return WalkResult::advance();
     return op.emitOpError("is packed for another CPU");
   });
+  if (!packing.wasInterrupted())
+    packing = model.walk([&](prim::PackedBlockContractOp op) -> WalkResult {
+      const DotInstruction *dot =
+          target.findDot([&](auto &known) { return known.name == op.getInstruction(); });
+      if (dot && shapeOf(op.getScales()).back() == 2 * target.lanes &&
+          dot->group() == (elementOf(op.getLhs()).isF32() ? 1 : 4))
+        return WalkResult::advance();
+      return op.emitOpError("is packed for another CPU");
+    });
   if (packing.wasInterrupted())
     return failure();
   return cpu::CpuLowering(model, target, tuning).lower();

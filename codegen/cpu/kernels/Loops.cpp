@@ -16,6 +16,17 @@ Extent forEachTask(KernelBuilder &builder, ShapeRef tasks, function_ref<void(Poi
   return count;
 }
 
+void prefetchRun(KernelBuilder &builder, Value buffer, const Index &offset, int64_t count) {
+  constexpr int64_t lineBytes = 64;
+  for (int64_t done = 0; done < count; done += lineBytes / byteWidth(elementOf(buffer)))
+    kernel::PrefetchOp::create(builder, buffer, builder.valueOf(offset + done));
+}
+
+void prefetchAhead(KernelBuilder &builder, Value buffer, const Index &offset, int64_t count) {
+  constexpr int64_t bytesAhead = 4096;
+  prefetchRun(builder, buffer, offset + bytesAhead / byteWidth(elementOf(buffer)), count);
+}
+
 void preferLongLastAxis(Problem &problem, int64_t least, const Target &target) {
   int64_t last = problem.rank() - 1;
   if (last == 0 || problem.isOrdered || problem.shape[last].typical() >= least ||

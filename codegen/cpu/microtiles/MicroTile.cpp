@@ -77,6 +77,8 @@ static Expr loadWords(KernelBuilder &builder, const Tensor &tensor, const Point 
 
 static Expr loadWeights(KernelBuilder &builder, const DepthSlice &slice, int64_t group,
                         int64_t column, Type vector) {
+  if (slice.unpack)
+    return slice.unpack(group, column);
   const Tensor &rhs = slice.rhs;
   int64_t lanes = kernel::laneCount(vector);
   bool holdsHalves = elementOf(slice.lhs.buffer).isF16();
@@ -84,6 +86,13 @@ static Expr loadWeights(KernelBuilder &builder, const DepthSlice &slice, int64_t
   point.end()[-2] = point.end()[-2] + group;
   if (holdsHalves)
     return loadWords(builder, rhs, point, vector);
+  if (pairsColumns(elementOf(rhs.buffer), rhs.layout.shape.back(), lanes)) {
+    Tensor pairs{builder.reinterpret(rhs.buffer, builder.getI32Type()),
+                 prim::Layout::dense(INT32_MAX)};
+    Index first = valueAt(rhs.layout.offset, advanced(point, -column % 2 * lanes));
+    Expr words = builder.load(pairs, builder.divide(first, 2).first, {0, lanes, lanes});
+    return bitcast(column % 2 ? words & -0x10000 : words << 16);
+  }
   if (!elementOf(rhs.buffer).isInteger(16))
     return builder.load(rhs, point, {rhs.layout.rank() - 1, lanes, lanes});
   return builder.wrap(kernel::LoadPairsOp::create(
@@ -132,7 +141,7 @@ static void addByBroadcast(KernelBuilder &builder, DotInstruction dot, const Dep
           builder.splat(loadGroup(builder, slice.lhs, advanced(row, i * dot.group())), lanes));
     for (ArrayRef<Expr> column : weights) {
       Expr &sum = sums.consume_front();
-      sum = multiplyAdd(dot, x, column, sum);
+      sum = slice.unpack ? multiplyAdd(dot, column, x, sum) : multiplyAdd(dot, x, column, sum);
     }
   }
 }

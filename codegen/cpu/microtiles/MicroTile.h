@@ -16,6 +16,12 @@ struct Packing {
 /// takes longer than multiplying by them.
 Packing packingFor(DotInstruction dot, Type weights, bool savesBytes);
 
+/// Whether a panel of bf16 holds two vectors of columns in the halves of each vector of words,
+/// which takes one operation for each to widen.
+inline bool pairsColumns(Type weights, int64_t width, int64_t lanes) {
+  return weights.isBF16() && width % (2 * lanes) == 0;
+}
+
 /// How many groups the micro-tile takes at once from runs of `runGroups`.
 int64_t groupsAtOnce(DotInstruction dot, int64_t narrowGroups, int64_t runGroups);
 
@@ -36,6 +42,9 @@ struct DepthSlice {
   /// Where it is in a panel of `rhs`, whose last two axes are the groups and the NR columns.
   Point panel;
   int64_t groups;
+  /// If set, gives the vector of weights at a group and a column of vectors, in place of `rhs`.
+  /// Their bytes are then the unsigned operand of an instruction that has one.
+  function_ref<Expr(int64_t group, int64_t column)> unpack = {};
 };
 
 /// Adds a slice's products to the accumulators that `enterTile` gave. For a narrow

@@ -332,6 +332,10 @@ private:
         word = (word << bits) | ((weight - rhsZero) & llvm::maxUIntN(bits));
       return word;
     });
+    if (pairsColumns(element, width, target.lanes)) {
+      Value apart = builder.reshape(words, {product(shape) / (2 * target.lanes), 2, target.lanes});
+      words = builder.copy(builder.transpose(apart, {0, 2, 1}), element);
+    }
     return builder.reshape(words, {product(batch), panels, product(groups), width});
   }
 

@@ -1,5 +1,6 @@
 // The pass that prepares products for a CPU's kernels.
 #include "codegen/cpu/Weights.h"
+#include "codegen/cpu/pack/Blocks.h"
 #include "codegen/cpu/pack/Operands.h"
 #include "codegen/cpu/pack/Winograd.h"
 #include "codegen/generate/Passes.h"
@@ -60,5 +61,6 @@ void ingot::packForCpu(func::FuncOp model, const Target &target, Tuning &tuning)
         conversions.push_back(conversion);
   for (prim::MapOp conversion : conversions)
     fuseConversion(conversion, mostBytes);
+  packBlocks(model, target);
   prim::placeViews(model);
 }

@@ -20,10 +20,17 @@ const std::string *ImportOptions::valueFor(StringRef input) const {
   return lookup(inputValues, input);
 }
 
+void ImportOptions::noteName(StringRef name) const {
+  if (namesFound)
+    namesFound->insert_range(std::array{name.str(), entry + ":" + name.str()});
+}
+
 LogicalResult ImportOptions::verifyNames(ArrayRef<std::string> inputs, Location loc) const {
+  for (StringRef input : inputs)
+    noteName(input);
   auto verify = [&](const auto &entries, StringRef what) -> LogicalResult {
     for (const auto &[name, setting] : entries) {
-      if (!llvm::is_contained(inputs, name))
+      if (!namesFound && !llvm::is_contained(inputs, name))
         return emitError(loc) << "the model has no input named '" << name << "'; its inputs are '"
                               << llvm::join(inputs, "', '") << "'";
       if (lookup(entries, name) != &setting)

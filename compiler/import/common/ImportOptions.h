@@ -7,11 +7,18 @@
 #include <string>
 #include <vector>
 
+#include "llvm/ADT/StringSet.h"
+
 namespace ingot {
 
 struct ImportOptions {
   /// Which of the model's signatures to import. Empty for its main graph.
   std::string signature;
+  /// The name of the entry that this is, or empty. In a model with several signatures it picks one.
+  std::string entry;
+  /// If set, a name that the model lacks is no error, since another entry may have it. This gets
+  /// those of its inputs and dimensions, both as they are and after "ENTRY:".
+  llvm::StringSet<> *namesFound = nullptr;
   /// Shapes that replace the stored ones, by input name. An extent is open if its range has
   /// several.
   std::vector<std::pair<std::string, SmallVector<IntRange>>> inputShapes;
@@ -27,6 +34,7 @@ struct ImportOptions {
   /// If set, an importer that has copied the whole file calls this, so that its memory can go.
   std::function<void()> doneWithFile;
 
+  void noteName(StringRef name) const;
   /// Checks that each name is among `inputs`, and is given at most one shape and one value.
   LogicalResult verifyNames(ArrayRef<std::string> inputs, Location loc) const;
 

@@ -30,11 +30,15 @@ Array headsOf(Node &node, size_t i, StringRef count) {
 /// A product of `[batch, heads, rows, depth]` with matrices that neighbouring heads share.
 Array groupedProduct(const Array &x, const Array &shared) {
   int64_t heads = x.extent(1), groups = shared.extent(1);
-  Extent rows = x.extent(2);
   if (!x.node().require(groups > 0 && heads % groups == 0, "heads that divide into groups"))
     return x;
-  return matmul(x.regroup(1, 2, {groups, heads / groups * rows}), shared)
-      .regroup(1, 2, {heads, rows});
+  return matmul(x.regroup(1, 1, {groups, heads / groups}), shared.unsqueeze(2))
+      .regroup(1, 2, heads);
+}
+
+Array softCapped(const Array &scores) {
+  float cap = scores.node().floatAttr("softcap", 0);
+  return cap > 0 ? (scores / cap).tanh() * cap : scores;
 }
 
 float defaultScale(const Array &query) {
@@ -83,16 +87,17 @@ void importScaledAttention(Node &node) {
   Array key = withPast(1), value = withPast(2);
   Arrays stages{groupedProduct(query, key.moveAxis(2, 3)) *
                 node.floatAttr("scale", defaultScale(query))};
-  float cap = node.floatAttr("softcap", 0);
-  stages.push_back(cap > 0 ? (stages.back() / cap).tanh() * cap : stages.back());
+  stages.push_back(softCapped(stages.back()));
   std::optional<Array> bias = attentionBias(node, query.extent(2), key.extent(2));
   stages.push_back(bias ? stages.back() + bias->broadcast(stages.back().shape()) : stages.back());
   Array weights = stages.back().softmax();
-  // A query that sees no key gives zeros.
-  if (bias)
-    weights = where(equal(bias->reduce(Reduction::Max, -1), -INFINITY), 0, weights);
-  stages.push_back(weights);
-  Array result = groupedProduct(weights, value).castLike(operand(node));
+  // A query that sees no key gives zeros. Under a causal mask alone, each sees the first.
+  auto unlessBlind = [&](const Array &x) {
+    bool mayBeBlind = node.input(3) || node.input(6) || node.intAttr("left_window_size", -1) >= 0;
+    return mayBeBlind ? where(equal(bias->reduce(Reduction::Max, -1), -INFINITY), 0, x) : x;
+  };
+  stages.push_back(unlessBlind(weights));
+  Array result = unlessBlind(groupedProduct(weights, value)).castLike(operand(node));
   node.define(operand(node).rank() == 3 ? joinHeads(result) : result);
   int64_t shown = node.intAttr("qk_matmul_output_mode", 0);
   if (node.require(shown >= 0 && shown < std::ssize(stages), "a qk_matmul_output_mode of 0 to 3"))
@@ -100,25 +105,33 @@ void importScaledAttention(Node &node) {
 }
 
 /// The `tables` of cosines and sines start at that input. `places` picks their rows, if not null.
-void defineRotated(const Array &heads, size_t tables, const Array &places) {
+/// The first `turned` elements of each head are rotated, or all if that is 0.
+Array rotated(const Array &heads, size_t tables, const Array &places, Extent turned,
+              bool interleaved) {
   Node &node = heads.node();
   Array x = heads.real().moveAxis(1, 2);
-  int64_t width = x.extent(3), turned = node.intAttr("rotary_embedding_dim", 0);
-  turned = turned == 0 ? width : turned;
+  int64_t width = x.extent(3);
+  turned = turned == 0 ? Extent(width) : turned;
   if (!node.require(turned > 0 && turned <= width && turned % 2 == 0, "an even width to rotate"))
-    return;
+    return heads;
   int64_t half = turned / 2;
   auto wave = [&](size_t i) {
     Array table = places ? operand(node, i).take(0, places) : operand(node, i);
     return table.real().unsqueeze(2).broadcast({x.extent(0), x.extent(1), 1, half});
   };
   Array cosine = wave(tables), sine = wave(tables + 1);
-  bool interleaved = node.flag("interleaved");
+
   Array a = x.slice(3, 0, half, interleaved ? 2 : 1);
   Array b = interleaved ? x.slice(3, 1, half, 2) : x.slice(3, half, half);
   Array pairs = stack({cosine * a - sine * b, sine * a + cosine * b}, interleaved ? 4 : 3);
   Array y = concat({pairs.regroup(3, 2, turned), x.slice(3, turned, width - turned)}, 3);
-  y = y.castLike(operand(node)).moveAxis(2, 1);
+  return y.castLike(operand(node)).moveAxis(2, 1);
+}
+
+void defineRotated(const Array &heads, size_t tables, const Array &places) {
+  Node &node = heads.node();
+  Array y = rotated(heads, tables, places, node.intAttr("rotary_embedding_dim", 0),
+                    node.flag("interleaved"));
   node.define(operand(node).rank() == 3 ? joinHeads(y) : y);
 }
 
@@ -138,6 +151,81 @@ void importContribRotaryEmbedding(Node &node) {
   if (places.rank() < 2)
     places = (places.reshape({}) + counting(node, x.extent(2)).castLike(places)).unsqueeze(0);
   defineRotated(x, 2, places);
+}
+
+/// `now` after the first `starts` entries of each sequence's `past`, and then zeros up to `length`.
+Array insertRows(const Array &past, const Array &now, const Array &starts, Extent length) {
+  Array place = counting(past.node(), length), added = place - starts;
+  Array from = where(place < starts, place, minimum(added, now.extent(2)) + past.extent(2));
+  Shape shape = now.shape();
+  shape[2] = length;
+  return concat({past, now}, 2)
+      .pad(2, 0, 1)
+      .takeAlong(2, from.unsqueeze(1).unsqueeze(3).broadcast(shape));
+}
+
+/// One sequence whose past is open has a cache that grows. Otherwise the cache may have room to
+/// spare, and each sequence has a length of its own.
+void importGroupQueryAttention(Node &node) {
+  enum { Query, Key, Value, PastKey, PastValue, Lasts, Total, Cosines, Sines, Places, Bias };
+  int64_t heads = node.intAttr("num_heads"), groups = node.intAttr("kv_num_heads");
+  if (!requireSizes(node, {heads, groups}, "numbers of heads", 1) ||
+      !node.require(node.input(Lasts) && node.input(Total),
+                    "seqlens_k and total_sequence_length") ||
+      !node.require(node.intAttr("smooth_softmax", 0) <= 0 && !node.flag("qk_output"),
+                    "neither smooth_softmax nor qk_output"))
+    return;
+  Arrays parts = node.input(Key) ? Arrays{separateHeads(operand(node, Query), heads),
+                                          separateHeads(operand(node, Key), groups),
+                                          separateHeads(operand(node, Value), groups)}
+                                 : split(separateHeads(operand(node, Query), heads + 2 * groups), 1,
+                                         {heads, groups, groups});
+  if (node.failed())
+    return;
+  Extent batch = parts[Query].extent(0), count = parts[Query].extent(2);
+  Extent past = node.input(PastKey) ? operand(node, PastKey).extent(2) : Extent(0);
+  Extent total = node.extent(Total, "total_sequence_length");
+  Array lengths = operand(node, Lasts).reshape({batch, 1}) + 1;
+  bool grows = batch == 1 && (past.isOpen() || past == 0);
+  Array starts = lengths.constant(past).reshape({1, 1});
+  if (grows) {
+    node.require(node.agree(total, past + count),
+                 "a total_sequence_length of the past and the new tokens");
+    starts = starts.checked(equal(lengths, past + count));
+  } else {
+    node.require(total >= count, "a total_sequence_length of at least the new tokens");
+    // A prompt starts at 0, and may be padded.
+    starts = where(equal(lengths.constant(total), count), 0, lengths - count);
+    starts = starts.checked((0 <= starts) & (starts <= past) & (0 < lengths) & (lengths <= total));
+  }
+  Array places = starts + counting(node, count);
+
+  bool interleaved = node.flag("rotary_interleaved");
+  node.ignoreInput(Cosines);
+  node.ignoreInput(Sines);
+  Array turns = node.input(Places) ? operand(node, Places) : places;
+  for (Array &part : llvm::drop_end(parts))
+    if (node.flag("do_rotary"))
+      part = rotated(part, Cosines, turns, 2 * operand(node, Cosines).extent(1), interleaved);
+  for (size_t i : {Key, Value}) {
+    Array old = node.input(i + 2) ? operand(node, i + 2) : parts[i].slice(2, 0, 0);
+    parts[i] = grows ? concat({old, parts[i]}, 2)
+                     : insertRows(old, parts[i], starts, greater(past, total));
+    node.define(parts[i], i);
+  }
+
+  float scale = node.floatAttr("scale", 0);
+  Array scores = softCapped(groupedProduct(parts[Query].real(), parts[Key].real().moveAxis(2, 3)) *
+                            (scale == 0 ? defaultScale(parts[Query]) : scale));
+  Extent keys = parts[Key].extent(2);
+  if (Array bias = operand(node, Bias))
+    scores = scores + bias.real().pad(-1, 0, keys - bias.extent(-1));
+  Array key = counting(node, keys), query = places.unsqueeze(1).unsqueeze(3);
+  Array seen = key <= query;
+  if (int64_t window = node.intAttr("local_window_size", -1); window >= 0)
+    seen = seen & (query - static_cast<double>(std::min<int64_t>(window, INT32_MAX)) < key);
+  Array weights = where(seen, scores, -INFINITY).softmax();
+  node.define(joinHeads(groupedProduct(weights, parts[Value].real())).castLike(operand(node)));
 }
 
 /// The state of a head is a matrix, which decays and takes in an outer product in each step.
@@ -216,6 +304,7 @@ ArrayRef<Entry> attentionOperators() {
       {"CausalConvWithState", importCausalConvWithState, 2},
       {"LinearAttention", importLinearAttention, 3},
       {"RotaryEmbedding", importRotaryEmbedding, 3},
+      {"com.microsoft.GroupQueryAttention", importGroupQueryAttention},
       {"com.microsoft.RotaryEmbedding", importContribRotaryEmbedding, 4},
   };
   return entries;

@@ -166,6 +166,7 @@ void importIf(Node &node) {
             node.extentOf(where(condition, integer(node, own), other), 0, tensor.extent(axis)));
   for (ArrayRef<Array> next = tensors; Binding &result : results) {
     result.source.reset();
+    result.blocks.reset();
     for (Value &tensor : result.sequence ? MutableArrayRef<Value>(*result.sequence) : result.tensor)
       tensor = next.consume_front();
   }

@@ -41,8 +41,10 @@ public:
         if (isOpen(extent) && !extent.name().empty())
           ranges[extent.name()];
     }
+    for (StringRef name : ranges.keys())
+      options.noteName(name);
     for (const auto &[name, extent] : options.dims) {
-      if (!ranges.contains(name))
+      if (!options.namesFound && !ranges.contains(name))
         return emitError(loc) << "the model's inputs have no dimension named '" << name
                               << "'; they have "
                               << (ranges.empty() ? "none"

@@ -22,6 +22,13 @@ struct Quantized {
   Value stored, scale, zero;
 };
 
+/// A matrix with a scale and a zero point for each block of a column.
+struct QuantizedBlocks : Quantized {
+  int64_t block;
+  /// The middle of the stored integers' range.
+  double bias;
+};
+
 /// What a name stands for: a tensor, a sequence whose length is known, or nothing.
 struct Binding {
   Binding(Value tensor = {}, const Format *format = nullptr)
@@ -35,6 +42,7 @@ struct Binding {
   bool isApproximate = false;
   /// What the tensor was dequantised from, if it was. A product reads that instead.
   std::optional<Quantized> source;
+  std::optional<QuantizedBlocks> blocks;
 };
 using Bindings = SmallVector<Binding, 0>;
 

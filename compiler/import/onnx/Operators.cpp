@@ -15,7 +15,7 @@ const Entry *findEntry(StringRef name) {
           qLinearOperators,    quantizationOperators, recurrentOperators, reductionOperators,
           regionOperators,     resizeOperators,       samplingOperators,  sequenceOperators,
           shapeOperators,      signalOperators,       sliceOperators,     suppressionOperators,
-          randomOperators})
+          randomOperators,     blockOperators})
       for (const Entry &entry : entries())
         all[entry.name] = &entry;
     return all;

@@ -27,6 +27,7 @@ struct Entry {
 // Each file of importers has one of these, and a line in Operators.cpp.
 ArrayRef<Entry> activationOperators();
 ArrayRef<Entry> attentionOperators();
+ArrayRef<Entry> blockOperators();
 ArrayRef<Entry> castOperators();
 ArrayRef<Entry> constantOperators();
 ArrayRef<Entry> controlOperators();

@@ -1,5 +1,6 @@
 #include "compiler/import/onnx/Quantization.h"
 
+#include "compiler/import/onnx/Blocks.h"
 #include "compiler/import/onnx/Emulation.h"
 #include "compiler/import/onnx/Operators.h"
 
@@ -192,6 +193,15 @@ void importDequantizeLinear(Node &node) {
         node, {stored, format.isEmulated() ? scale.real() : convert(scale, format), zero});
   if (format.isEmulated() || isFloat(stored))
     result = {convert({node, result.tensor}, format), &format};
+  const Format &integers = node.formatOf(0);
+  if (int64_t block = node.intAttr("block_size", 0);
+      !node.failed() && block > 0 && !format.isEmulated() && stored.getDefiningOp<ConstantOp>() &&
+      !isFloat(stored) && integers.bits <= 8 && rankOf(stored) == 2 && rankOf(node.input(1)) == 2 &&
+      shapeOf(node.input(1))[1] == shapeOf(stored)[1] && node.axis(node.intAttr("axis", 1), 2) == 0)
+    result.blocks = {
+        {stored, node.input(1), zeroOrDefault(node, 2, elementOf(stored))},
+        block,
+        integers.kind == Format::Signed ? 0 : std::ldexp(0.5, static_cast<int>(integers.bits))};
   node.defineAsIs(result);
 }
 
@@ -310,6 +320,10 @@ Value Product::operator()(Node &node, const Binding &input, const Binding &weigh
   if (node.failed())
     return {};
   Type element = elementOf(input.tensor);
+  if (weights.blocks && !channelAxis && isFloat(input.tensor)) {
+    Value result = multiplyBlocks({node, input.tensor}, *weights.blocks);
+    return bias ? node.add(result, bias) : result;
+  }
   if (!input.source || !weights.source || !factorsOut(*this, *input.source, *weights.source))
     return apply(input.tensor, weights.tensor, bias, element);
   Value quanta;

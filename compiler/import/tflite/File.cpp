@@ -19,10 +19,13 @@ static LogicalResult verifyStructure(StringRef bytes, Location loc) {
   return success();
 }
 
-std::optional<File> File::open(llvm::MemoryBufferRef contents, StringRef signature, Location loc) {
+std::optional<File> File::open(llvm::MemoryBufferRef contents, StringRef signature, StringRef entry,
+                               Location loc) {
   if (failed(verifyStructure(contents.getBuffer(), loc)))
     return std::nullopt;
   File file(contents.getBuffer());
+  if (signature.empty() && list(file.root->signatures()).size() > 1)
+    signature = entry;
   if (failed(file.verifyIndices(loc)) || failed(file.choose(signature, loc)))
     return std::nullopt;
   return file;

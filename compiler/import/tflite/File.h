@@ -26,7 +26,7 @@ class File {
 public:
   /// `signature` chooses the main subgraph. Without one it is the first.
   static std::optional<File> open(llvm::MemoryBufferRef contents, StringRef signature,
-                                  Location loc);
+                                  StringRef entry, Location loc);
 
   const schema::Model &model() const { return *root; }
   int64_t size() const { return std::ssize(bytes); }

@@ -15,6 +15,7 @@ struct State {
   Value current;
   /// Null for zeros.
   ElementsAttr initial;
+  bool isResource = false;
 };
 
 /// The operands of a SLICE whose shape depends on data.

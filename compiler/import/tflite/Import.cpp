@@ -69,10 +69,12 @@ void addTaps(Graph &graph, ModelBuilder &model) {
                      graph.valueOf(index));
 }
 
-void addStates(const Program &program, ModelBuilder &model) {
+/// Entries share their resource variables, and nothing else.
+void addStates(const Program &program, ModelBuilder &model, StringRef entry) {
   std::vector<std::string> names;
   for (const State &state : program.states)
-    names.push_back(state.name);
+    names.push_back(state.isResource || entry.empty() ? state.name
+                                                      : entry.str() + "." + state.name);
   for (auto [state, name] : llvm::zip_equal(program.states, makeUnique(std::move(names), "state")))
     model.addState(name, state.current, state.initial);
 }
@@ -85,7 +87,8 @@ namespace ingot {
 OwningOpRef<ModuleOp> importTflite(llvm::MemoryBufferRef contents, MLIRContext &context,
                                    const ImportOptions &options) {
   Location loc = UnknownLoc::get(&context);
-  std::optional<tflite::File> file = tflite::File::open(contents, options.signature, loc);
+  std::optional<tflite::File> file =
+      tflite::File::open(contents, options.signature, options.entry, loc);
   if (!file || failed(tflite::verifySupported(*file, loc)))
     return {};
   ModelBuilder model(context, options);
@@ -96,7 +99,7 @@ OwningOpRef<ModuleOp> importTflite(llvm::MemoryBufferRef contents, MLIRContext &
     return {};
   if (options.taps)
     tflite::addTaps(graph, model);
-  tflite::addStates(program, model);
+  tflite::addStates(program, model, options.entry);
   program.random.addState(model);
   return model.finish();
 }

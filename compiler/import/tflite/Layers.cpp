@@ -7,12 +7,13 @@
 namespace ingot::tflite {
 namespace {
 
-/// Weights in blocks become floats. A hybrid product may end in a tanh.
+/// A hybrid product may end in a tanh.
 void importFullyConnected(Node &node) {
   const auto &options = node.options<schema::FullyConnectedOptions>();
   Value input = node.input(0);
+  Value scales = blocksOf(node.inputTensor(1)) ? scalesOfBlocks(node, 1) : Value();
   Value weights =
-      blocksOf(node.inputTensor(1)) ? dequantizeBlocks(node, 1) : signedWeights(node, 1);
+      scales ? node.cast(node.input(1), node.attributes().getI8Type()) : signedWeights(node, 1);
   if (node.failed() ||
       !node.require(rankOf(weights) == 2 && shapeOf(weights)[1] > 0, "a matrix of weights"))
     return;
@@ -28,6 +29,11 @@ void importFullyConnected(Node &node) {
   Activation activation = node.activation(options.activation());
   bool endsInTanh =
       activation == Activation::Tanh && isFloat(node.input(0)) && !isFloat(node.input(1));
+  if (scales) {
+    Value sums = node.create<BlockMatMulOp>(node.outputType(), input, weights, scales, Value());
+    sums = biasOf(node) ? node.add(sums, biasOf(node)) : sums;
+    return node.define(endsInTanh ? node.move<TanhOp>(sums) : clampedBy(node, activation, sums));
+  }
   Value result = node.create<FullyConnectedOp>(node.outputType(), input, weights, biasOf(node),
                                                endsInTanh ? Activation::None : activation, rounding,
                                                inputQuantization(options));

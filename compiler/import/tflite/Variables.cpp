@@ -41,7 +41,8 @@ void importAssign(Node &node) {
   if (!node.require(value != nullptr, "a tensor as input 1"))
     return;
   if (!program.resources.contains(name))
-    program.resources[name] = program.addState(name, value.getType(), {});
+    program.states[program.resources[name] = program.addState(name, value.getType(), {})]
+        .isResource = true;
   State &state = *findState(program, name);
   node.require(shapeOf(value) == shapeOf(state.argument),
                "variable '" + name + "' to keep its shape " + describe(shapeOf(state.argument)));

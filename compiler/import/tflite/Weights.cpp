@@ -27,7 +27,7 @@ Value signedWeights(Node &node, size_t i) {
   return isFloat(node.input(0)) ? asSignedBytes(node, node.input(i)) : node.input(i);
 }
 
-Value dequantizeBlocks(Node &node, size_t i, Value rows) {
+Value scalesOfBlocks(Node &node, size_t i) {
   const schema::Blockwise &blocks = *blocksOf(node.inputTensor(i));
   Value stored = node.input(i);
   int64_t block = blocks.block(), tensors = list(node.graph.table.tensors()).size();
@@ -49,13 +49,17 @@ Value dequantizeBlocks(Node &node, size_t i, Value rows) {
     node.setFailed();
   if (node.failed() || !node.require(isFloat(scales), "floats as the scales of its blocks"))
     return {};
+  return node.reshape(scales, {shapeOf(stored)[0], shapeOf(stored)[1] / block});
+}
+
+Value dequantizeBlocks(Node &node, size_t i, Value rows) {
+  Value scales = scalesOfBlocks(node, i), stored = node.input(i);
+  if (node.failed())
+    return {};
   int64_t depth = shapeOf(stored)[1];
-  scales = node.reshape(scales, {shapeOf(stored)[0], depth / block, 1});
-  stored = node.reshape(stored, {shapeOf(stored)[0], depth / block, block});
-  if (rows) {
-    scales = node.take(scales, 0, rows);
-    stored = node.take(stored, 0, rows);
-  }
+  stored = node.reshape(stored, joined(shapeOf(scales), blocksOf(node.inputTensor(i))->block()));
+  stored = node.take(stored, 0, rows);
+  scales = node.take(node.reshape(scales, joined(shapeOf(scales), 1)), 0, rows);
   Type f32 = node.attributes().getF32Type();
   Value real = node.mul(node.cast(stored, f32), node.cast(scales, f32));
   return node.failed() ? Value() : node.reshape(real, joined(shapeOf(real).drop_back(2), depth));

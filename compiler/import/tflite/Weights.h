@@ -10,8 +10,10 @@ namespace ingot::tflite {
 Value signedWeights(Node &node, size_t i);
 Value asSignedBytes(Node &node, Value weights);
 
-/// The floats of input `i`, a matrix that is quantised in blocks: all of it, or the given `rows`.
-Value dequantizeBlocks(Node &node, size_t i, Value rows = {});
+/// For input `i`, a matrix that is quantised in blocks: a row of scales for each of its rows, and
+/// the floats of some `rows`.
+Value scalesOfBlocks(Node &node, size_t i);
+Value dequantizeBlocks(Node &node, size_t i, Value rows);
 
 /// The matrix of a FULLY_CONNECTED whose weights lie in tiles of 4 by 16, with their top bits
 /// flipped.

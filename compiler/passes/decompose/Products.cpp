@@ -95,6 +95,34 @@ Value decomposeFullyConnected(Decomposer &b, FullyConnectedOp op) {
                   epilogueOf(op, shapeOf(op).back()));
 }
 
+Value decomposeBlockMatMul(Decomposer &b, BlockMatMulOp op) {
+  Type f32 = b.getF32Type();
+  Value weights = b.stored(op.getWeights()), scales = b.as(b.stored(op.getScales()), f32);
+  Value zeros = b.stored(op.getZeros());
+  Extent outputs = shapeOf(weights)[0], depth = shapeOf(weights)[1], blocks = shapeOf(scales)[1];
+  Extent rows = product(shapeOf(op).drop_back()), block = depth / blocks;
+  Value x = b.reshape(b.stored(op.getInput()), {rows, depth});
+  if (block % 16 != 0 || block == 0 || !isConstant(weights)) {
+    Value real = b.map({b.reshape(weights, {outputs, blocks, block}), b.expand(scales),
+                        zeros ? b.expand(zeros) : b.scalar(f32, 0)},
+                       f32, [](auto v) { return (toF32(v[0]) - v[2]) * v[1]; });
+    return b.contract(matrixProduct(b, x, b.reshape(real, shapeOf(weights))), storageOf(op));
+  }
+  // The sum of x (w - z) s is that of x w s, less z s times that of x.
+  Value excess;
+  if (zeros) {
+    Value sums = b.reduce(kernel::Combiner::Sum, b.reshape(x, {rows, blocks, block}), 1, f32);
+    Value offsets = b.map({zeros, scales}, f32, [](auto v) { return v[0] * v[1]; });
+    excess = b.contract(matrixProduct(b, sums, offsets), f32);
+  }
+  auto dense = [&](Value tensor) {
+    return prim::resolve(tensor).isWhole() ? tensor : b.copy(tensor, elementOf(tensor));
+  };
+  Value sums = b.blockContract(x, dense(weights), dense(scales), op.getMayRound());
+  return zeros ? b.map({sums, excess}, storageOf(op), [](auto v) { return v[0] - v[1]; })
+               : b.as(sums, storageOf(op));
+}
+
 /// Reorders the last axes: `order` counts from the first of them.
 Value transposeLast(Decomposer &b, Value tensor, ArrayRef<int64_t> order) {
   int64_t first = rankOf(tensor) - std::ssize(order);
@@ -140,6 +168,7 @@ Value contract(Decomposer &b, prim::Product sources, const Epilogue &epilogue) {
 
 void addProducts(Decompositions &table) {
   table.add(decomposeFullyConnected);
+  table.add(decomposeBlockMatMul);
   table.add(decomposeBatchMatMul);
 }
 

@@ -25,7 +25,8 @@ int64_t weight(Computation op) {
 /// takes an address register.
 bool isSmallEnough(Computation a, Computation b) {
   constexpr int64_t epilogueWeight = 80, mapWeight = 400, mostTensors = 24;
-  bool repeats = isa<prim::ContractOp>(a) || isa<prim::ContractOp>(b);
+  bool repeats = isa<prim::ContractOp, prim::BlockContractOp>(a) ||
+                 isa<prim::ContractOp, prim::BlockContractOp>(b);
   int64_t tensors =
       a->getNumOperands() + a->getNumResults() + b->getNumOperands() + b->getNumResults();
   return tensors <= mostTensors && weight(a) + weight(b) <= (repeats ? epilogueWeight : mapWeight);

@@ -10,6 +10,25 @@ namespace ingot {
 /// Evaluates the primitives in `function` whose operands are all constant, and erases dead ones.
 void foldConstants(Operation *function);
 
+/// Where one kernel is better than several: if a head may have so many scores, or if it reads a
+/// cache, whose keys it then need not copy.
+struct AttentionPolicy {
+  int64_t leastScores;
+  bool takesCaches;
+};
+void fuseAttention(func::FuncOp model, AttentionPolicy policy);
+
+struct NarrowingPolicy {
+  /// A model with no more constants than this stays as it is.
+  int64_t cacheBytes;
+  /// Whether a load of f16 costs little.
+  bool readsHalves;
+  /// Whether products with many rows are narrowed too.
+  bool ignoresRows;
+};
+/// Stores in 16 bits the f32 weights that lose nothing by it.
+void narrowWeights(func::FuncOp model, NarrowingPolicy policy);
+
 /// Takes long float sums in blocks, which keeps their precision.
 void splitSums(func::FuncOp model);
 

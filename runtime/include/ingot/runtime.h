@@ -120,6 +120,9 @@ typedef struct ingot_tensor_info {
   const int64_t *greatest_shape;
   /* Room that is enough for any run, or SIZE_MAX if there is no bound. */
   size_t greatest_bytes;
+  /* For state that is a cache, the dimension that counts its rows; otherwise empty. The rows lie
+     along the first axis, and `shape` has room for all. */
+  const char *length;
 } ingot_tensor_info;
 
 typedef struct ingot_variant_info {
@@ -142,6 +145,8 @@ typedef struct ingot_variant_info {
   const ingot_tensor_info *const *taps;
   /* Nonzero if any extent is open, if only that of an intermediate tensor. */
   int32_t is_open;
+  /* Which of the model's entries it runs. Empty if the model has no named ones. */
+  const char *entry;
 } ingot_variant_info;
 
 typedef struct ingot_model_info {
@@ -249,7 +254,8 @@ typedef struct ingot_session_info {
   uint64_t context_nanoseconds;
   /* Nonzero if opening the session compiled OpenCL source, for want of a cached program. */
   int32_t built_from_source;
-  /* The variants that are open, one for each set of input shapes. They share state and arena. */
+  /* The variants that are open, one for each entry or set of input shapes. They share state and
+     arena. */
   size_t open_count;
   const ingot_variant_info *const *open_variants;
   /* The steps in a run: see ingot_session_set_steps. */
@@ -270,6 +276,10 @@ void ingot_session_close(ingot_session *session);
 
 /* Valid until the session is closed. Null for a null session. */
 const ingot_session_info *ingot_session_get_info(const ingot_session *session);
+
+/* Makes the calls that follow apply to another of the model's entries. A session starts at the
+   first. State is kept, and every buffer must be bound again. It neither allocates nor locks. */
+ingot_status ingot_session_select_entry(ingot_session *session, const char *name);
 
 /* Unlike the other structs, this one will never grow. */
 typedef struct ingot_shape {
@@ -340,6 +350,13 @@ ingot_status ingot_session_wait(ingot_session *session);
 
 /* Returns to the model's initial state. */
 ingot_status ingot_session_reset(ingot_session *session);
+
+/* How many rows the caches with this dimension hold. `dimension` may be null for the first. */
+ingot_status ingot_session_get_length(ingot_session *session, const char *dimension,
+                                      int64_t *length);
+
+/* Cuts those caches back to their first `length` rows, as if the later ones had not been added. */
+ingot_status ingot_session_truncate(ingot_session *session, const char *dimension, int64_t length);
 
 /* Starts the model's random operators, if it has any, on the numbers that this seed gives. It is 0
    at first. Each run draws new numbers, and a reset goes back to the seed's first. */

@@ -108,7 +108,8 @@ public:
     check(ingot_session_set_input_shapes(get(), views.data(), views.size()));
   }
 
-  void setSteps(size_t steps) { check(ingot_session_set_steps(get(), steps)); }
+  void selectEntry(const std::string &name) { check(ingot_session_select_entry(get(), name.c_str())); }
+void setSteps(size_t steps) { check(ingot_session_set_steps(get(), steps)); }
 
   /// Binds bytes, of any type.
   void bindInput(size_t index, const void *data, size_t bytes) {
@@ -157,6 +158,12 @@ public:
   void wait() { check(ingot_session_wait(get())); }
 
   void reset() { check(ingot_session_reset(get())); }
+  int64_t length(const char *dimension = nullptr) {
+    int64_t rows = 0;
+    check(ingot_session_get_length(get(), dimension, &rows));
+    return rows;
+  }
+  void truncate(int64_t rows, const char *dimension = nullptr) { check(ingot_session_truncate(get(), dimension, rows)); }
   void setSeed(uint64_t seed) { check(ingot_session_set_seed(get(), seed)); }
 
   std::vector<uint8_t> saveState() {

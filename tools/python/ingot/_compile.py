@@ -48,6 +48,7 @@ def compile(
     cpu: str | Sequence[str] | None = None,
     precision: str | None = None,
     signature: str | None = None,
+    entries: Mapping[str, str | os.PathLike[str] | None] | None = None,
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     input_values: Mapping[str, ArrayLike] | None = None,
     dims: Mapping[str, int | str | Sequence[int]] | None = None,
@@ -70,6 +71,8 @@ def compile(
     arguments = [f"--{flag}={_listed(value)}" for flag, value in plain.items() if value is not None]
     for flag, values in named.items():
         arguments += [f"--{flag}={name}={_listed(v)}" for name, v in (values or {}).items()]
+    for name, file in (entries or {}).items():
+        arguments.append(f"--entry={name}={Path(file).absolute()}" if file else f"--entry={name}")
     arguments += ["--taps"] * taps
 
     # A model stays open when its file is deleted.

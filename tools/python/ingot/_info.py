@@ -45,6 +45,8 @@ class Tensor:
     formulas: tuple[str, ...] = ()
     #: Likewise, its least and greatest extents. The greatest is -1 if there is none.
     ranges: tuple[tuple[int, int], ...] = ()
+    #: For state that is a cache, the dimension that counts the rows along its first axis.
+    length: str = ""
 
     @classmethod
     def _read(cls, info: _native.TensorInfo) -> Self:
@@ -55,6 +57,7 @@ class Tensor:
             *(text(info.name), dtype, shape, info.scale, info.zero_point, text(info.operators)),
             tuple(text(info.formulas[axis]) for axis in axes),
             tuple((info.least_shape[axis], info.greatest_shape[axis]) for axis in axes),
+            text(info.length),
         )
 
     def at(self, dims: Mapping[str, int]) -> Self:
@@ -116,6 +119,8 @@ class Variant:
     launches: int
     #: Whether any extent is open, if only that of an intermediate tensor.
     is_open: bool = False
+    #: Which of the model's entries it runs, if it has named ones.
+    entry: str = ""
 
     @classmethod
     def _read(cls, info: _native.VariantInfo) -> Self:
@@ -129,6 +134,7 @@ class Variant:
             info.arena_bytes,
             info.launches,
             bool(info.is_open),
+            text(info.entry),
         )
 
 

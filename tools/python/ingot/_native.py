@@ -35,6 +35,8 @@ class TensorInfo(Structure):
         ("formulas", POINTER(c_char_p)),
         ("least_shape", POINTER(c_int64)),
         ("greatest_shape", POINTER(c_int64)),
+        ("greatest_bytes", c_size_t),
+        ("length", c_char_p),
     )
 
 
@@ -52,6 +54,7 @@ class VariantInfo(Structure):
         ("tap_count", c_size_t),
         ("taps", POINTER(POINTER(TensorInfo))),
         ("is_open", c_int32),
+        ("entry", c_char_p),
     )
 
 
@@ -126,6 +129,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "session_close": (None, c_void_p),
     "session_get_info": (POINTER(SessionInfo), c_void_p),
     "session_set_input_shapes": (c_int, c_void_p, POINTER(Shape), c_size_t),
+    "session_select_entry": (c_int, c_void_p, c_char_p),
+    "session_get_length": (c_int, c_void_p, c_char_p, POINTER(c_int64)),
+    "session_truncate": (c_int, c_void_p, c_char_p, c_int64),
     "session_set_steps": (c_int, c_void_p, c_size_t),
     "session_bind_input": (c_int, c_void_p, c_size_t, *_BUFFER),
     "session_bind_output": (c_int, c_void_p, c_size_t, *_BUFFER),

@@ -142,6 +142,24 @@ class Session:
         with self._turn():
             return BoundRun(self, arrays, self._make_outputs(arrays, None))
 
+    def select(self, entry: str) -> Self:
+        """Makes the runs that follow use another of the model's entries, with the same state."""
+        with self._turn():
+            self._select_entry(entry)
+        return self
+
+    def length(self, dimension: str | None = None) -> int:
+        """How many rows the caches with this dimension hold; by default, the first."""
+        with self._turn():
+            rows = ctypes.c_int64()
+            check(self._library.ingot_session_get_length(self._handle, _encode(dimension), rows))
+            return rows.value
+
+    def truncate(self, length: int, dimension: str | None = None) -> None:
+        """Cuts those caches back to their first rows."""
+        with self._turn():
+            check(self._library.ingot_session_truncate(self._handle, _encode(dimension), length))
+
     def reset(self) -> None:
         with self._turn():
             check(self._library.ingot_session_reset(self._handle))
@@ -214,10 +232,15 @@ class Session:
             arrays.append(array)
         return arrays
 
+    def _select_entry(self, entry: str) -> None:
+        if entry != self.variant.entry:
+            check(self._library.ingot_session_select_entry(self._handle, _encode(entry)))
+            self.variant, self._bound = self.model.variants[self._info.variant_index], ()
+
     def _select(self, shapes: list[Shape]) -> None:
         if shapes == [tensor.shape for tensor in self.inputs]:
             return
-        shapes = model_shapes(self.model.variants, shapes)
+        shapes = model_shapes([self.variant] if self.variant.entry else self.model.variants, shapes)
         views = [_native.Shape(len(s), (ctypes.c_int64 * len(s))(*s)) for s in shapes]
         array = (_native.Shape * len(views))(*views)
         check(self._library.ingot_session_set_input_shapes(self._handle, array, len(views)))
@@ -273,6 +296,7 @@ class BoundRun:
 
     def __init__(self, session: Session, inputs: list[Array], outputs: list[Array]) -> None:
         self._session, self._arrays = session, [*inputs, *outputs]
+        self._entry = session.variant.entry
         self._shapes = [array.shape for array in inputs]
         self.inputs = by_name(session.inputs, inputs)
         self.outputs = by_name(session.outputs, outputs) if outputs else {}
@@ -282,6 +306,7 @@ class BoundRun:
         with session._lock:
             session._check_usable()
             if session._bound is not self._arrays:
+                session._select_entry(self._entry)
                 session._select(self._shapes)
                 session._bind(self._arrays, 1)
             session._invoke()
