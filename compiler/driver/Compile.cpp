@@ -42,7 +42,7 @@ public:
   Compilation(const CompileOptions &options, MLIRContext &context)
       : options(options), context(context), isDot(options.emit == CompileOptions::Emit::Dot),
         report(context, /*isWanted=*/isDot || !options.report.empty()),
-        progress(context, options.showsProgress), filesRead{options.model},
+        progress(context, options.showsProgress, options.stagesFile), filesRead{options.model},
         variantsByTarget(options.targets.size()) {}
 
   LogicalResult run() {

@@ -49,6 +49,7 @@ struct CompileOptions {
   /// If not empty: a tuning file to read, and where to list the decisions that one may change.
   std::string tuning, schedules;
   bool showsProgress = false;
+  int stagesFile = -1;
   /// If set, gets a line of sizes for each target.
   raw_ostream *statistics = nullptr;
 

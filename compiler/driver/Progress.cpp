@@ -6,8 +6,8 @@ namespace ingot {
 
 using llvm::sys::Process;
 
-Progress::Progress(MLIRContext &context, bool isWanted)
-    : handler(&context, [this](Diagnostic &) {
+Progress::Progress(MLIRContext &context, bool isWanted, int stagesFile)
+    : stagesFile(stagesFile), handler(&context, [this](Diagnostic &) {
         stop();
         return failure();
       }) {
@@ -19,6 +19,11 @@ void Progress::setStage(const Twine &text) {
   std::lock_guard lock(mutex);
   erase();
   stage = text.str();
+  if (stagesFile >= 0) {
+    llvm::raw_fd_ostream out(stagesFile, /*shouldClose=*/false, /*unbuffered=*/true);
+    out << stage + "\n";
+    out.clear_error();
+  }
 }
 
 void Progress::show() {

@@ -14,13 +14,16 @@ namespace ingot {
 /// at a terminal, and is gone when this object is or a diagnostic comes.
 class Progress {
 public:
-  Progress(MLIRContext &context, bool isWanted);
+  Progress(MLIRContext &context, bool isWanted, int stagesFile);
   ~Progress() { stop(); }
 
   /// Erases the line until the next second, so the caller may print one of its own.
   void setStage(const Twine &text);
 
 private:
+  /// If not negative, a file descriptor that gets a line for each stage.
+  int stagesFile;
+
   void show();
   void erase();
   void stop();

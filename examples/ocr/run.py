@@ -68,7 +68,7 @@ def main() -> None:
         page = Image.open(options.image).convert("RGB") if options.image else sample_page()
     except OSError as error:
         parser.error(str(error))
-    finder, reader = (ingot.compile(model).session() for model in (FINDER, READER))
+    finder, reader = (ingot.compile(model, cache=True).session() for model in (FINDER, READER))
     metadata = {entry.key: entry.value for entry in onnx.load(READER).metadata_props}
     alphabet = ["", *metadata["character"].splitlines(), " "]
 

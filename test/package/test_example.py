@@ -1,6 +1,7 @@
 """The examples."""
 
 import re
+import subprocess
 import sys
 
 import numpy as np
@@ -57,3 +58,20 @@ def test_instructions_are_counted(tools):
 def test_a_page_is_read(tools):
     printed = tools.call(ROOT / "tools/dev", "example", "ocr").stdout
     assert "Compile once\nEvery line of this page has another width.\nInvoice 2048" in printed
+
+
+@pytest.mark.full
+def test_speech_is_spoken_and_heard(tools):
+    sentence = "The weather is cold today."
+    tools.call(ROOT / "tools/dev", "example", "piper", sentence)
+    printed = tools.call(ROOT / "tools/dev", "example", "whisper", "speech.wav", "--compare").stdout
+    assert printed.count(sentence) == 2
+
+
+@pytest.mark.full
+def test_a_chat_remembers(tools):
+    command = [ROOT / "tools/dev", "example", "chat", "--temperature=0"]
+    turns = "What is the capital of France?\nAnd of Italy?\n"
+    first, second = subprocess.check_output(command, input=turns, text=True).split("> ")[-3:-1]
+    assert "Paris" in first
+    assert "Rome" in second

@@ -1,7 +1,7 @@
 """The ways in which a model with open extents is compiled once, and run at several sizes.
 
 Each takes the flags that bound its dimensions, which not all need; the inputs of each run; and the
-expected outputs, for their types and ranks.
+expected outputs, for their types and ranks. Any other flags come last.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +16,7 @@ from .targets import AVX2, AVX512, PORTABLE, Isa, sanitized
 from .tools import Tools
 
 Runs = Sequence[Sequence[Array]]
-Way = Callable[[Tools, Sequence[str], Runs, Runs], list[list[Array]]]
+Way = Callable[..., list[list[Array]]]
 
 
 def run_series(
@@ -31,8 +31,10 @@ def run_series(
 
 
 def _artifact(*flags: str, is_bounded: bool = False, threads: int = 1) -> Way:
-    def run(tools: Tools, ranges: Sequence[str], runs: Runs, _: Runs) -> list[list[Array]]:
-        tools.compile(*flags, *(ranges if is_bounded or not is_onnx(tools) else ()))
+    def run(
+        tools: Tools, ranges: Sequence[str], runs: Runs, _: Runs, more: Sequence[str] = ()
+    ) -> list[list[Array]]:
+        tools.compile(*flags, *more, *(ranges if is_bounded or not is_onnx(tools) else ()))
         device = [f"--device={tools.device}"] if "--target=opencl" in flags else []
         return run_series(tools, runs, f"--threads={threads}", *device)
 
@@ -51,8 +53,10 @@ def _cpu(isa: Isa, is_bounded: bool = False, threads: int = 1) -> Way:
 def _library(cpu: str, toolchain: Toolchain, core: str = "") -> Way:
     """Builds the sources of --emit=cpp into series.c."""
 
-    def run(tools: Tools, ranges: Sequence[str], runs: Runs, like: Runs) -> list[list[Array]]:
-        emit(tools, f"--cpu={cpu}", *ranges)
+    def run(
+        tools: Tools, ranges: Sequence[str], runs: Runs, like: Runs, more: Sequence[str] = ()
+    ) -> list[list[Array]]:
+        emit(tools, f"--cpu={cpu}", *ranges, *more)
         flags = [*toolchain.flags.split(), *WARNINGS, "-Isource"]
         sources = sorted((tools.folder / "source").glob("*.cpp"))
         tools.call(toolchain.cxx, "-std=c++17", *flags, "-fno-sanitize=vptr", "-c", *sources)
@@ -84,4 +88,9 @@ WAYS: dict[str, Way] = {
     "opencl": _artifact("--target=opencl"),
     "asan": _library(AVX2.cpu, sanitized("", AVX2, "").toolchain),
     "dotprod": _library("cortex-a76", AARCH64_GCC, "cortex-a76"),
+}
+# For kernels that differ with the CPU's dot instruction.
+MORE_WAYS: dict[str, Way] = {
+    "i8mm": _library("cortex-a710", AARCH64_GCC, "max,sve=off,sme=off,pauth=off"),
+    "scalar": _cpu(Isa("scalar", "")),
 }

@@ -105,6 +105,8 @@ struct Flags {
   cl::opt<std::string> schedules{
       "schedules", cl::value_desc("file.json"), all,
       cl::desc("Also lists the schedules that a tuning file can choose")};
+  cl::opt<int> stagesFile{"stages-fd", cl::Hidden, cl::init(-1), all,
+                          cl::desc("Writes a line for each stage to this file descriptor")};
   cl::opt<bool> taps{"taps", cl::desc("Keeps each operator's results, for debugging"), all};
   cl::opt<bool> statistics{"summary",
                            cl::desc("Prints the number of kernels and the memory needed"), all};
@@ -337,6 +339,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   options.schedules = flags.schedules;
 
   options.showsProgress = true;
+  options.stagesFile = flags.stagesFile;
   if (flags.report.getNumOccurrences() &&
       (options.report.empty() || options.report == options.output))
     return llvm::createStringError("--report needs a file of its own");

@@ -2,14 +2,18 @@
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _locate
+from ._cache import cached
 from ._errors import CompileError, Status
 from ._model import Model
 from ._scratch import scratch_folder
@@ -40,6 +44,30 @@ def run_compiler(arguments: Sequence[str | Path], stdout: int | None = None) -> 
     return done.stdout or ""
 
 
+@contextmanager
+def _progress(is_shown: bool) -> Iterator[list[str]]:
+    """Gives the flags that make the compiler move a bar, if there is a terminal to show it on."""
+    if not (is_shown and sys.stderr and sys.stderr.isatty()):
+        yield []
+        return
+    from tqdm import tqdm
+
+    def follow(stages: TextIO) -> None:
+        shape = "ingot: {desc} |{bar}| {elapsed}"
+        with stages, tqdm(total=4, bar_format=shape, leave=False) as bar:
+            for number, stage in enumerate(stages):
+                bar.n, bar.total = number, max(bar.total, number + 1)
+                bar.set_description_str(stage.strip())
+
+    source, sink = os.pipe()
+    os.set_inheritable(sink, True)
+    threading.Thread(target=follow, args=[open(source)], daemon=True).start()  # noqa: SIM115
+    try:
+        yield [f"--stages-fd={sink}"]
+    finally:
+        os.close(sink)
+
+
 def compile(
     model: str | os.PathLike[str] | bytes,
     output: str | os.PathLike[str] | None = None,
@@ -54,12 +82,13 @@ def compile(
     dims: Mapping[str, int | str | Sequence[int]] | None = None,
     state: Mapping[str, str] | None = None,
     taps: bool = False,
+    cache: bool = False,
     flags: Sequence[str] = (),
 ) -> Model:
     """Compiles a model file, or its bytes, and loads the result. `output` also keeps that.
 
     The keywords are ingot-compile's flags, and `flags` passes any others as they are. A range of
-    extents is a string, as in "1..512".
+    extents is a string, as in "1..512". With `cache`, the result is kept for later processes.
     """
     plain = {"target": target, "cpu": cpu, "precision": precision, "signature": signature}
     named: dict[str, Mapping[str, Any] | None] = {
@@ -75,14 +104,21 @@ def compile(
         arguments.append(f"--entry={name}={Path(file).absolute()}" if file else f"--entry={name}")
     arguments += ["--taps"] * taps
 
+    arguments += flags
+    # A relative path could start with "-" or "@", and be taken for a flag.
+    source = model if isinstance(model, bytes) else Path(model).absolute()
+
+    def build(artifact: Path, more: Sequence[str] = ()) -> None:
+        with scratch_folder() as folder, _progress(is_shown=cache) as stages:
+            path = folder / "model" if isinstance(source, bytes) else source
+            if isinstance(source, bytes):
+                path.write_bytes(source)
+            run_compiler([path, "-o", artifact, *arguments, *more, *stages])
+
+    if cache and output is None and os.environ.get("INGOT_CACHE_DIR") != "":
+        return cached(source, arguments, build)
     # A model stays open when its file is deleted.
     with scratch_folder() as folder:
-        if isinstance(model, bytes):
-            source = folder / "model"
-            source.write_bytes(model)
-        else:
-            # A relative path could start with "-" or "@", and be taken for a flag.
-            source = Path(model).absolute()
         artifact = folder / "model.ingot" if output is None else Path(output).absolute()
-        run_compiler([source, "-o", artifact, *arguments, *flags])
+        build(artifact)
         return Model(artifact)
