@@ -99,9 +99,9 @@ private:
                               << ExtentScope::listDimensions();
     for (const std::string &name : options.namesGiven)
       if (!namesFound.contains(name))
-        return error(context) << "no entry has an input, a dimension or a pair of an input and an "
-                                 "output that matches '"
-                              << name << "'";
+        return error(context)
+               << "no entry has an input, an output, a dimension or a pair of ports that matches '"
+               << name << "'";
     return success();
   }
 
@@ -136,13 +136,17 @@ private:
       auto isSameFile = [&](const auto &other) { return other.model == entry.model; };
       qualifyStates(model, llvm::find_if(options.entries, isSameFile)->import.entry);
     }
-    for (StringRef pair : entry.state) {
-      FailureOr<bool> isFound = keepAsState(model, pair, /*isRequired=*/import.entry.empty());
-      if (failed(isFound))
-        return {};
-      if (*isFound)
-        import.noteName(pair);
-    }
+    for (auto [change, texts] :
+         {std::pair(&keepAsState, &entry.state), {&dropOutputs, &entry.dropped}})
+      for (StringRef text : *texts) {
+        FailureOr<bool> isFound = change(model, text, /*isRequired=*/import.entry.empty());
+        if (failed(isFound))
+          return {};
+        if (*isFound)
+          import.noteName(text);
+      }
+    if (!entry.state.empty())
+      releaseReplacedCaches(model);
     if (options.statistics)
       printMultiplyAdds(model, *options.statistics);
     return model;

@@ -16,6 +16,8 @@ struct CompileOptions {
     ImportOptions import;
     /// Each is "INPUT=OUTPUT".
     std::vector<std::string> state;
+    /// Patterns for the outputs that are left out.
+    std::vector<std::string> dropped;
   };
 
   std::string model, output;

@@ -8,7 +8,9 @@
 #include "dialect/support/Signature.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
+
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
 
 #include <set>
@@ -246,6 +248,44 @@ FailureOr<bool> keepAsState(ModuleOp module, StringRef pair, bool isRequired) {
   return emitError(UnknownLoc::get(module.getContext()), "--state=")
          << pair << " does not name an input and an output. The inputs are "
          << names(interface.inputs) << "; the outputs are " << names(interface.outputs);
+}
+
+void releaseReplacedCaches(ModuleOp module) {
+  auto model = module.lookupSymbol<func::FuncOp>(signature::entry);
+  Interface interface(model);
+  prim::eraseDeadOps(model);
+  for (auto measure : llvm::make_early_inc_range(model.getOps<prim::MeasureOp>())) {
+    auto length = dyn_cast<BlockArgument>(measure->getOperand(0));
+    if (!length || !model.getArgAttr(length.getArgNumber(), signature::state))
+      continue;
+    Extent rows = measure.getDimensions().front();
+    bool isRead = false;
+    for (auto [i, port] : llvm::enumerate(interface.state))
+      isRead |=
+          port.length == rows.text() && !model.getArgument(interface.inputs.size() + i).use_empty();
+    if (!isRead && llvm::any_of(interface.inputs, [&](const Port &port) {
+          return llvm::is_contained(port.shape(), rows);
+        }))
+      measure.erase();
+  }
+}
+
+FailureOr<bool> dropOutputs(ModuleOp module, StringRef pattern, bool isRequired) {
+  auto model = module.lookupSymbol<func::FuncOp>(signature::entry);
+  Interface interface(model);
+  auto texts = llvm::map_to_vector(llvm::split(pattern, '*'), llvm::Regex::escape);
+  llvm::Regex regex("^" + llvm::join(texts, ".*") + "$");
+  BitVector dropped(model.getNumResults());
+  for (auto [i, port] : llvm::enumerate(interface.outputs))
+    dropped[i] = regex.match(port.name);
+  if ((isRequired && dropped.none()) || (dropped.any() && dropped.all()))
+    return emitError(UnknownLoc::get(module.getContext()), "--drop-output=")
+           << pattern << " matches " << (dropped.any() ? "all" : "none")
+           << " of the outputs, which are " << names(interface.outputs);
+  model.front().back().eraseOperands(dropped);
+  (void)model.eraseResults(dropped);
+  prim::eraseDeadOps(model);
+  return dropped.any();
 }
 
 void qualifyStates(ModuleOp module, StringRef prefix) {

@@ -12,6 +12,14 @@ namespace ingot {
 /// too, and a '*' in both stands for any text. Says whether there was such a pair.
 FailureOr<bool> keepAsState(ModuleOp module, StringRef pair, bool isRequired);
 
+/// A cache may share its dimension with an input, as the keys of an encoder's output do. A model
+/// that only replaces such a cache takes it at any length.
+void releaseReplacedCaches(ModuleOp module);
+
+/// Removes the outputs whose names match, and what only they need. A '*' stands for any text. Says
+/// whether there was one.
+FailureOr<bool> dropOutputs(ModuleOp module, StringRef pattern, bool isRequired);
+
 /// Puts "PREFIX." before the name of each state that the model has of its own.
 void qualifyStates(ModuleOp module, StringRef prefix);
 

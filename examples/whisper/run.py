@@ -37,6 +37,7 @@ def with_ingot(encoder: str, decoder: str, threads: int) -> Engine:
         },
         input_values={"first:use_cache_branch": False, "next:use_cache_branch": True},
         state={"past_key_values.*": "present.*"},
+        drop_outputs=["*attentions*"],
         dims={
             "batch_size": 1,
             "past_decoder_sequence_length": f"0..{LONGEST}",
@@ -72,7 +73,9 @@ def with_onnxruntime(encoder: str, decoder: str, threads: int) -> Engine:
 
     def start(features: Array) -> Callable[[list[int]], Array]:
         feed = {name: np.zeros((1, 6, 0, 64), np.float32) for name in past}
-        [feed["encoder_hidden_states"]] = first.run(None, {"input_features": features})
+        [feed["encoder_hidden_states"]] = first.run(
+            ["last_hidden_state"], {"input_features": features}
+        )
 
         def step(tokens: list[int]) -> Array:
             given = {

@@ -95,6 +95,9 @@ struct Flags {
   cl::list<std::string> state{
       "state", cl::value_desc("input=output"), all,
       cl::desc("Keeps an output as the next run's input; a * in both names pairs many")};
+  cl::list<std::string> dropped{
+      "drop-output", cl::value_desc("name"), all,
+      cl::desc("Leaves out an output and the work for it; a * is any text")};
   cl::opt<std::string> precision{"precision", cl::init("fp32"), cl::value_desc("fp32|fp16"), all,
                                  cl::desc("fp16 stores weights, and on GPUs activations, as half")};
   cl::opt<std::string> report{
@@ -167,7 +170,7 @@ llvm::Error readDims(const Flags &flags, CompileOptions &options) {
 
 /// Takes the flags that are for every entry, and those that start with this one's name.
 llvm::Error readInputs(const Flags &flags, CompileOptions &options, CompileOptions::Entry &entry) {
-  auto own = [&](const cl::list<std::string> &all, bool isPair) {
+  auto own = [&](const cl::list<std::string> &all, bool isWhole) {
     SmallVector<StringRef> taken;
     for (StringRef flag : all) {
       auto [prefix, text] = flag.split(':');
@@ -178,7 +181,7 @@ llvm::Error readInputs(const Flags &flags, CompileOptions &options, CompileOptio
       if (!isLimited || prefix == entry.import.entry)
         taken.push_back(isLimited ? text : flag);
       if (!entry.import.entry.empty())
-        options.namesGiven.emplace_back(isPair ? flag : flag.rsplit('=').first);
+        options.namesGiven.emplace_back(isWhole ? flag : flag.rsplit('=').first);
     }
     return taken;
   };
@@ -201,6 +204,8 @@ llvm::Error readInputs(const Flags &flags, CompileOptions &options, CompileOptio
       return llvm::createStringError("--state takes INPUT=OUTPUT, not '" + flag + "'");
     entry.state.emplace_back(flag);
   }
+  for (StringRef flag : own(flags.dropped, true))
+    entry.dropped.emplace_back(flag);
   return llvm::Error::success();
 }
 
@@ -213,11 +218,11 @@ llvm::Error readEntries(const Flags &flags, CompileOptions &options) {
       return llvm::createStringError(
           "--entry takes NAME or NAME=FILE, with a new name of letters, digits and '_', not '" +
           flag + "'");
-    options.entries.push_back({file.empty() ? options.model : file.str(), {}, {}});
+    options.entries.push_back({file.empty() ? options.model : file.str(), {}, {}, {}});
     options.entries.back().import.entry = name;
   }
   if (names.empty())
-    options.entries.push_back({options.model, {}, {}});
+    options.entries.push_back({options.model, {}, {}, {}});
   if (llvm::none_of(options.entries,
                     [&](const auto &entry) { return entry.model == options.model; }))
     return llvm::createStringError("'" + options.model +

@@ -401,3 +401,29 @@ def test_flags_for_entries_are_checked(tools, flag, message):
     )
     assert re.search(message, done.stderr)
     assert "m.ingot" not in tools.files()
+
+
+def test_a_replaced_cache_may_have_an_inputs_dimension(tools):
+    shapes = {"x": ["count", 4], "past.key": ["count", 4]}
+    save(tools, lambda g, x, past: {"present.key": g.Neg(x), "y": x}, **shapes)
+    save(tools, lambda g, x, past: {"present.key": past, "y": g.Mul(x, past)}, "use.onnx", **shapes)
+    session = ingot.compile(
+        tools.folder / tools.model,
+        entries={"fill": None, "use": tools.folder / "use.onnx"},
+        state={"past.*": "present.*"},
+        dims={"count": "0..9"},
+    ).session()
+    for count in (5, 2):
+        x = np.full((count, 4), count, np.float32)
+        session.select("fill").run(x)
+        assert session.select("use").run(x)["y"].tolist() == (-x * x).tolist()
+    with pytest.raises(ingot.Error, match="'count'"):
+        session.run(np.ones((3, 4), np.float32))
+
+
+def test_outputs_are_dropped(tools):
+    save(tools, lambda g, x: {"a.0": g.Exp(x), "a_1": g.Neg(x), "a.2": g.Sin(x)}, x=[3])
+    model = ingot.compile(tools.folder / tools.model, drop_outputs=["a.*"])
+    assert list(model.session().run(np.ones(3, np.float32))) == ["a_1"]
+    assert "matches none of the outputs" in tools.compile("--drop-output=b*", status=1)
+    assert "matches all of the outputs" in tools.compile("--drop-output=*", status=1)

@@ -5,6 +5,7 @@ import zipfile
 
 import numpy as np
 
+import ingot
 from cli.test_command_line import X, Y, run_by_name
 from support.tflite_writer import Model
 
@@ -25,6 +26,20 @@ def test_signature_chooses_a_subgraph(tools):
     assert "'serve'; it has 'train', 'infer'" in tools.compile("--signature=serve", status=1)
     tools.compile("--signature=infer", "--target=reference")
     assert run_by_name(tools, {"given": Y}) == dict.fromkeys(["twice", "again"], (2 * Y).tolist())
+
+
+def test_signatures_are_entries(tools):
+    model = Model()
+    for name, graph, op in (("sum", model.main, "ADD"), ("square", model.subgraph("other"), "MUL")):
+        x, y = graph.input("x", [3]), graph.output(graph.tensor("y", [3]))
+        graph.op(op, [x, x], [y])
+        model.signature(name, {"x": x}, {name: y}, graph)
+    tools.write_model(model.to_bytes())
+    session = ingot.compile(
+        tools.folder / tools.model, entries={"sum": None, "square": None}
+    ).session()
+    assert session.select("square").run(Y)["square"].tolist() == (Y * Y).tolist()
+    assert session.select("sum").run(Y)["sum"].tolist() == (Y + Y).tolist()
 
 
 def test_old_codes_outside_buffers_metadata_and_odd_ports(tools):

@@ -81,6 +81,7 @@ def compile(
     input_values: Mapping[str, ArrayLike] | None = None,
     dims: Mapping[str, int | str | Sequence[int]] | None = None,
     state: Mapping[str, str] | None = None,
+    drop_outputs: Sequence[str] = (),
     taps: bool = False,
     cache: bool = False,
     flags: Sequence[str] = (),
@@ -102,6 +103,7 @@ def compile(
         arguments += [f"--{flag}={name}={_listed(v)}" for name, v in (values or {}).items()]
     for name, file in (entries or {}).items():
         arguments.append(f"--entry={name}={Path(file).absolute()}" if file else f"--entry={name}")
+    arguments += [f"--drop-output={name}" for name in drop_outputs]
     arguments += ["--taps"] * taps
 
     arguments += flags
