@@ -8,14 +8,17 @@ find_package(Threads REQUIRED)
 ingot_find_sources(sources)
 add_library(ingot_runtime STATIC ${sources})
 
-# The files that define the C API are built again to export it. The rest comes from the archive.
-add_library(ingot_runtime_shared SHARED core/Api.cpp core/Types.cpp core/Error.cpp)
+# The sources are built again, to export the C API and to be optimised as a whole.
+add_library(ingot_runtime_shared SHARED ${sources})
+include(CheckIPOSupported)
+check_ipo_supported(RESULT has_ipo LANGUAGES CXX)
 target_compile_definitions(ingot_runtime_shared PRIVATE INGOT_EXPORT_API)
-target_link_libraries(ingot_runtime_shared PRIVATE $<BUILD_INTERFACE:ingot_runtime>)
-target_link_options(ingot_runtime_shared PRIVATE LINKER:--gc-sections)
+target_link_options(ingot_runtime_shared PRIVATE
+  LINKER:--gc-sections LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(ingot_runtime_shared PROPERTIES
   OUTPUT_NAME ingot_runtime
   SOVERSION 0
+  INTERPROCEDURAL_OPTIMIZATION_RELEASE ${has_ipo}
   EXPORT_COMPILE_COMMANDS OFF
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 

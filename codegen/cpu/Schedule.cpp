@@ -147,7 +147,10 @@ GemmSize GemmSize::of(Extent rows, Extent columns, Extent groups, DotInstruction
 
 std::string GemmSize::text() const {
   return llvm::formatv("product {0} batches={1} rows={2} columns={3} steps={4}",
-                       dot.group() > 1 ? "i32" : "f32", batches, rows, columns, groups)
+                       dot.operands == DotInstruction::Operands::BF16 ? "bf16"
+                       : dot.group() > 1                              ? "i32"
+                                                                      : "f32",
+                       batches, rows, columns, groups)
              .str() +
          (narrowGroups ? " narrow=" + std::to_string(narrowGroups) : "");
 }
@@ -245,6 +248,13 @@ GemmSchedule chooseGemmSchedule(const Target &target, GemmSize size, Tuning &tun
   auto best = tuning.choose<GemmSchedule>(location, size.text(), gemmSchedules(target, size), read);
   // A band has fewer rows than the weights were packed for, and may want another width.
   return vectors && best.vectors != vectors ? gemmSchedules(target, size, vectors).front() : best;
+}
+
+int64_t tileBlockRows(const Target &target, int64_t groups, int64_t columns) {
+  // Every core with tiles has an L2 of 2 MiB.
+  bool staysNear = groups * columns * 4 <= target.l1Bytes;
+  int64_t budget = staysNear ? target.l1Bytes / 2 : 2 * target.l2Bytes;
+  return std::max<int64_t>(budget / (groups * 4 + 2 * columns), staysNear ? 32 : 256);
 }
 
 SmallVector<WinogradSchedule> winogradSchedules(const Target &target, const ConvolutionSize &size) {

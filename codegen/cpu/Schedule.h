@@ -46,6 +46,9 @@ struct GemmSchedule {
 GemmSchedule chooseGemmSchedule(const Target &target, GemmSize size, Tuning &tuning,
                                 Location location, int64_t vectors = 0);
 
+/// `GemmSchedule::blockRows` for AMX.
+int64_t tileBlockRows(const Target &target, int64_t groups, int64_t columns);
+
 struct ConvolutionSize {
   struct Side {
     Extent results;

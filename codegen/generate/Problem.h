@@ -114,6 +114,8 @@ struct Generated {
   Extent tasks = 1;
   /// On a GPU, the local memory that it needs.
   int64_t localBytes = 0;
+  /// Its work-groups' size, if that is not the profile's. It must then have a launch to itself.
+  int64_t groupSize = 0;
 };
 
 } // namespace ingot

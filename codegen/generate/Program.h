@@ -50,6 +50,10 @@ constexpr llvm::StringLiteral values = "kernel.values";
 /// On a product: it runs only for rare inputs, so its schedule is not offered for tuning.
 constexpr llvm::StringLiteral fallback = "kernel.fallback";
 
+/// On a product or an attention: `--precision` lets its factors be rounded to 16 bits.
+constexpr llvm::StringLiteral rounded = "kernel.rounded";
+/// On a packed product: a CPU that has tiles should use them.
+constexpr llvm::StringLiteral suitsTiles = "kernel.suits_tiles";
 /// On a product for a GPU: the fields of a `gpu::TiledSchedule`, in place of the model's choice.
 constexpr llvm::StringLiteral tiles = "gpu.tiles";
 /// On a parameter: its name; it is only read; no other parameter reaches what it writes or reads.

@@ -32,7 +32,8 @@ KernelCall EntryBuilder::prepare(const plan::Launch &launch, const Scope &scope)
     return generate(inside, problem, scope, tuning);
   });
   localBytes = std::max(localBytes, kernel.generated.localBytes);
-  assert(localBytes <= gpu.localBytes);
+  assert(localBytes <= std::max(gpu.localBytes, gpu.matrixLocalBytes));
+  groupSize = kernel.generated.groupSize;
   operators.insert_range(kernel.operators);
   return kernel;
 }
@@ -162,7 +163,8 @@ void EntryBuilder::share(ArrayRef<plan::Command> commands, const Point &iteratio
 void EntryBuilder::launch(KernelBuilder &host, ValueRange spaces) {
   scratch.getResult().setType(scratchType(localBytes));
   program.finishFunction(entry);
-  entry->setAttr(program::groupSize, builder.getI64IntegerAttr(gpu.groupSize));
+  entry->setAttr(program::groupSize,
+                 builder.getI64IntegerAttr(groupSize ? groupSize : gpu.groupSize));
   BitVector unused;
   SmallVector<Value> used;
   for (auto [parameter, space] : llvm::zip_equal(entry.getArguments(), spaces)) {

@@ -44,7 +44,7 @@ private:
   kernel::LocalOp scratch;
   Point hostIterations;
   Extent groups = 1;
-  int64_t localBytes = 0;
+  int64_t localBytes = 0, groupSize = 0;
   SmallVector<func::FuncOp> inlined;
   llvm::SmallSetVector<StringRef, 4> operators;
 };

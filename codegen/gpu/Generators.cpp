@@ -86,6 +86,8 @@ Generated generate(KernelBuilder &builder, Problem &problem, const Scope &scope,
   if (problem.counts)
     return {"iota", forEachItem(builder, scope.gpu, problem.shape,
                                 [&](const Point &point) { problem.count(builder, point); })};
+  if (!scope.isOneGroup && suitsMatrixUnits(problem.attention, scope.gpu))
+    return generateMmaAttention(builder, scope.gpu, problem);
   if (problem.attention)
     return generateAttention(builder, scope.gpu, problem);
   if (problem.sorts)

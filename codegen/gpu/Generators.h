@@ -20,7 +20,13 @@ Generated generate(KernelBuilder &builder, const GpuProfile &gpu, Problem &probl
 Generated generate(KernelBuilder &builder, const GpuProfile &gpu, Problem &problem,
                    const TiledSchedule &schedule);
 
+Generated generate(KernelBuilder &builder, const GpuProfile &gpu, Problem &problem,
+                   const MmaSchedule &schedule);
+
 Generated generateAttention(KernelBuilder &builder, const GpuProfile &gpu, const Problem &problem);
+/// For keys and values of at most `mostMmaWidth`.
+Generated generateMmaAttention(KernelBuilder &builder, const GpuProfile &gpu,
+                               const Problem &problem);
 
 /// Adds the parameter that says which of `count` tasks to compute.
 Index addTask(KernelBuilder &builder, Extent count);

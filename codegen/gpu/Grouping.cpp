@@ -65,8 +65,13 @@ double busyTime(const Launch &launch, const GpuProfile &gpu) {
 }
 
 double timeAlone(const Launch &launch, const GpuProfile &gpu) {
-  return std::max(gpu.enqueueTime,
-                  gpu.launchTime + gpu.barrierTime + busyTime(launch, gpu) / gpu.units);
+  // Only a launch of its own uses the matrix units.
+  constexpr double matrixGain = 6;
+  double busy = busyTime(launch, gpu);
+  if (suitsMatrixUnits(launch.op, gpu) &&
+      !launch.inputs[0].layout.variesAlong(launch.outputs[0].layout.rank() - 1))
+    busy -= (1 - 1 / matrixGain) * launch.work() / gpu.operationRate;
+  return std::max(gpu.enqueueTime, gpu.launchTime + gpu.barrierTime + busy / gpu.units);
 }
 
 /// A work-group by itself waits for its reads, and most of all in a product of several rows, whose

@@ -4,7 +4,7 @@
 
 namespace ingot::gpu {
 
-static int32_t inEachByte(int64_t value) {
+int32_t inEachByte(int64_t value) {
   return static_cast<int32_t>(static_cast<uint8_t>(value) * 0x01010101U);
 }
 

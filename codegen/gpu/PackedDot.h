@@ -8,6 +8,8 @@ namespace ingot::gpu {
 
 constexpr int64_t wordBytes = 4;
 
+int32_t inEachByte(int64_t value);
+
 /// Whether the GPU has the instruction, and both factors are bytes that lie along the depth in
 /// whole, aligned words.
 bool suitsDot(const Problem &problem, const GpuProfile &gpu);

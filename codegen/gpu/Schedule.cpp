@@ -159,6 +159,8 @@ Schedule chooseSchedule(const Problem &problem, const Scope &scope, Tuning &tuni
   ProductSizes sizes = sizesOf(problem);
   if (!sizes.isGemm(scope))
     return chooseDirect(problem, scope);
+  if (std::optional<MmaSchedule> mma = chooseMma(problem, sizes, scope, tuning))
+    return *mma;
   bool usesDot = suitsDot(problem, scope.gpu);
   if (!scope.gpu.stagesOperands)
     return chooseDirect(problem, scope, usesDot);

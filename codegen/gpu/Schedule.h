@@ -57,6 +57,26 @@ struct TiledSchedule {
   bool operator==(const TiledSchedule &) const = default;
 };
 
+/// A work-group computes a tile of a GEMM on the matrix units. All sizes but `stages` are powers of
+/// two.
+struct MmaSchedule {
+  /// A work-group's tile, and a warp's.
+  int64_t rows, columns, warpRows, warpColumns;
+  /// A slice's depth, and how many slices local memory holds.
+  int64_t sliceBytes, stages;
+  /// Split-K: the warps that share a tile's depth.
+  int64_t splits;
+
+  int64_t groupSize() const;
+  /// The results leave in passes of this many rows, this far apart so that banks take turns.
+  int64_t passRows(const GpuProfile &gpu) const;
+  int64_t resultPitch() const { return columns + 8; }
+  int64_t localBytes(const GpuProfile &gpu) const;
+  bool isValid(const GpuProfile &gpu) const;
+  /// As a tuning file has it.
+  std::string text() const;
+};
+
 /// Whether the last axis is the columns of a product: only the second factor varies along it.
 bool isMatrixProduct(const Problem &problem);
 
@@ -67,7 +87,12 @@ struct ProductSizes {
   bool isGemm(const Scope &scope) const;
 };
 
-using Schedule = std::variant<DirectSchedule, TiledSchedule>;
+/// Whether the types of a product's or an attention's factors do.
+bool suitsMatrixUnits(Operation *op, const GpuProfile &gpu);
+std::optional<MmaSchedule> chooseMma(const Problem &problem, ProductSizes sizes, const Scope &scope,
+                                     Tuning &tuning);
+
+using Schedule = std::variant<DirectSchedule, TiledSchedule, MmaSchedule>;
 
 LogicalResult verifyTiles(Operation *op, const GpuProfile &gpu);
 

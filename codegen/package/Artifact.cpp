@@ -205,11 +205,12 @@ private:
     }
     auto plan = writeCommands(module, builder);
     auto program = sizes(module);
-    auto device = text(cantFail(targetOf(module)).gpu->device);
+    const GpuProfile &gpu = *cantFail(targetOf(module)).gpu;
+    auto device = text(gpu.device);
     return format::CreateOpenClCode(builder, addBlob(source), localBytes,
                                     /*needs_exact_division=*/false, plan,
                                     allowsInexactDivision(module), builder.CreateVector(others),
-                                    device, program)
+                                    device, program, gpu.nvidiaCapability)
         .Union();
   }
 

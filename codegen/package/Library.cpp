@@ -195,7 +195,7 @@ private:
       request.flags = {"-D" + StringRef(options.name).upper() + "_BUILD_SHARED"};
     if (options.usesRuntime)
       request.linkFlags = {"-L" + toolchain.libraryFolder, "-l:libingot_runtime.a", "-pthread",
-                           "-ldl"};
+                           "-ldl", "-Wl,--exclude-libs,libingot_runtime.a"};
     return buildLibraryFile(toolchain, request, options.name, isShared);
   }
 

@@ -83,7 +83,9 @@ private:
 
   void addHomeIfRead(Value root) {
     if (llvm::any_of(prim::readersOf(root), [&](OpOperand *use) {
-          return !granted.contains(use) || prim::resolve(use->get()).root != root;
+          Value seen = prim::resolve(use->get()).root;
+          return seen == root ? !granted.contains(use)
+                              : !writtenViews.contains(seen.getDefiningOp());
         }))
       homeOf(root);
   }
@@ -117,6 +119,36 @@ private:
     }
     places[access.root].push_back({target.buffer, *layout, target.loopStrides});
     granted.insert(&use);
+  }
+
+  /// An attention stores each query by itself, so it can put them where a copy would: with its
+  /// heads
+  /// side by side.
+  void requestTransposed(Operation *view) {
+    prim::Access access = prim::resolve(view->getResult(0));
+    auto attention = access.root.getDefiningOp<prim::AttentionOp>();
+    if (!attention || attention->getBlock() != view->getBlock() ||
+        stageOf[attention] != stageOf[view] || !places[view->getResult(0)].empty() ||
+        !access.layout.guards.empty() || access.layout.offset.constant != 0)
+      return;
+    prim::Layout source = prim::Layout::dense(shapeOf(access.root)), target = source;
+    prim::Layout copy = prim::Layout::dense(access.layout.shape);
+    for (int64_t axis : llvm::seq(source.rank())) {
+      auto same = llvm::filter_to_vector(llvm::seq(copy.rank()), [&](int64_t other) {
+        return copy.shape[other] == source.shape[axis] &&
+               access.layout.stride(other) == source.stride(axis);
+      });
+      if (source.shape[axis] == 1)
+        continue;
+      if (same.size() != 1)
+        return;
+      target.offset.strides[axis] = copy.stride(same.front());
+    }
+    if (product(copy.shape) != product(source.shape) || target.offset.strides.back() != 1)
+      return;
+    places[access.root].push_back({homeOf(view->getResult(0)).buffer, target, {}});
+    copiedViews.erase(view);
+    writtenViews.insert(view);
   }
 
   /// Whether the producer of `next` may write it over `old`, an argument of its block.
@@ -289,6 +321,8 @@ private:
         request(use, place);
     }
     for (Operation &op : llvm::reverse(block)) {
+      if (copiedViews.contains(&op))
+        requestTransposed(&op);
       for (OpOperand &use : op.getOpOperands()) {
         if (auto concat = dyn_cast<prim::ConcatOp>(op))
           request(use, partOf(concat, use.getOperandNumber()));
@@ -322,7 +356,8 @@ private:
   DenseMap<Value, SmallVector<Reference, 1>> places;
   /// The uses whose requests were met.
   DenseSet<OpOperand *> granted;
-  DenseSet<Operation *> copiedViews;
+  /// Views that need memory of their own, which a copy fills, or else their source's producer.
+  DenseSet<Operation *> copiedViews, writtenViews;
   DenseMap<Operation *, size_t> order, stageOf;
   /// Where along its axis each part of a concat begins, as far as has been asked.
   DenseMap<Operation *, Shape> partBegins;

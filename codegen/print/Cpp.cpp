@@ -46,7 +46,11 @@ static Language cpp() {
       {"q31_mul.scale", "q31Scale($0, $1, $2)"}, {"lane_dot", "laneDot${group}<${lane}>($0, $1, $2)"},
       {"row_dots", "rowDots<${groups}>(&$0[$1], &$2[$3], $4)"}, {"load_words", "loadWords(&$0[$1])"},
       {"matrix_dot", "matrixDot($0, $1, $2)"}, {"f16_dot", "f16Dot<${element}>($0, $1, $2)"},
-      {"widen_f16", "widenF16<${half}>($0)"},
+      {"widen_f16", "widenF16<${half}>($0)"}, {"bf16_dot", "bf16Dot($0, $1, $2)"},
+      {"tile_set_up", "tileSetUp($0, ${depth})"}, {"tile_release", "tileRelease()"},
+      {"tile_clear", "tileClear<${tile}>($0)"}, {"tile_store", "tileStore<${tile}>($0)"},
+      {"tile_load", "tileLoad<${tile}>($0, &$1[$2], $3, $4, ${words})"},
+      {"tile_dot", "tileDot<${tile}>($0, $1, ${depth})"},
       {"half_dot", "halfDot<${half}>($0, $1, $2)"}, {"splat", "splat($0)"}, {"lane", "$0[${lane}]"},
       {"shuffle", "shuffle<${picks}>($0, $1)"}, {"prefetch", "prefetch($0, $1)"},
       {"across.sum", "across($0, [](auto a, auto b) { return add(a, b); })"},
@@ -174,8 +178,9 @@ std::string inCppScope(StringRef scope, StringRef functions) {
 std::string withCppSupport(const Target &target, StringRef scopes) {
   std::string source;
   llvm::raw_string_ostream out(source);
-  if (!target.macro.empty())
-    out << "#define " << target.macro << "\n";
+  for (StringRef macro : llvm::split(target.macros, ' '))
+    if (!macro.empty())
+      out << "#define " << macro << "\n";
   if (!target.features.empty()) {
     out << "#include \"ingot/platform.h\"\n#if " << architectureMacro(target)
         << "\n#define INGOT_EXTENSIONS \"" << llvm::join(target.features, ",") << "\"\n";

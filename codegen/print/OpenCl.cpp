@@ -38,14 +38,20 @@ static Language openCl() {
 
       {"load.scalar", "$0[$1]"}, {"load.scalar.f16", "vload_half($1, $0)"},
       {"load.whole", "convert_$T(*($A$E${count} *)($0 + $1))"},
-      {"load.whole.f16", "vloada_half${count}(0, $0 + $1)"}, {"lookup", "$0[$1]"},
+      {"load.whole.f16", "widen${count}(*($Aushort${count} *)($0 + $1))"}, {"lookup", "$0[$1]"},
       {"store.scalar", "$0[$1] = convert_$E_sat($2)"}, {"store.scalar.f32", "$0[$1] = $2"},
       {"store.scalar.f16", "vstore_half($2, $1, $0)"},
       {"store.counted", "*($A$E${count} *)($0 + $1) = convert_$E${count}_sat(($V${count})($*))"},
       {"store.counted.f32", "*($A$E${count} *)($0 + $1) = ($V${count})($*)"},
-      {"store.counted.f16", "vstorea_half${count}(($V${count})($*), 0, $0 + $1)"},
+      {"store.counted.f16", "*($Aushort${count} *)($0 + $1) = narrow${count}(($V${count})($*))"},
       {"view", "($A$T *)(($Achar *)$0 + $1)"}, {"view.i8", "($A$T *)($0 + $1)"},
       {"size", "($T)$0[${slot}]"},
+
+      {"swizzle", "swizzle($0, $1, ${pitch})"}, {"commit_copies", "commit_copies()"},
+      {"copy_async", "copy_async($2 + $3, $0 + $1, $4, ${fill})"},
+      {"await_copies", "await_copies(${pending})"}, {"fill_fragment", "fill_fragment(${word})"},
+      {"load_fragment", "load_fragment($0, $1, $2, ${pitch}, ${form})"},
+      {"mma", "mma_${types}($0, $1, $2, $3)"}, {"scale_fragment", "$0 * (float2)($1, $2).s00110011"},
 
       {"item", "(int)get_local_id(0)"}, {"group", "(int)get_group_id(0)"},
       {"iteration", "(int)get_global_id(2)"}, {"barrier", "barrier(CLK_LOCAL_MEM_FENCE)"},
@@ -90,6 +96,8 @@ LogicalResult printOpenCl(ModuleOp module, raw_ostream &out) {
   if (module->getAttr(program::target) != StringAttr::get(module.getContext(), "opencl"))
     return module.emitError("needs the kernel IR of the opencl target");
   out << supportFile("opencl.cl") << "\n";
+  if (cantFail(targetOf(module)).gpu->matrixLocalBytes != 0)
+    out << supportFile("mma.cl") << "\n";
 
   Language language = openCl();
   if (allowsInexactDivision(module))

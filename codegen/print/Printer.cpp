@@ -171,7 +171,7 @@ static bool isInlined(Operation *op) {
     return false;
   // Moved past loads, a sum would keep its factors in registers that those need.
   if (isa<kernel::MulAddOp, kernel::DotOp, kernel::NarrowDotOp, kernel::LaneDotOp,
-          kernel::HalfDotOp, kernel::MatrixDotOp, kernel::F16DotOp>(op))
+          kernel::HalfDotOp, kernel::MatrixDotOp, kernel::F16DotOp, kernel::BF16DotOp>(op))
     return llvm::all_of(
         llvm::make_pointer_range(llvm::make_range(op->getIterator(), user->getIterator())), isPure);
   return true;

@@ -36,6 +36,8 @@ static std::string attributeText(Operation *op, StringRef name) {
   if (auto list = op->getAttrOfType<DenseI64ArrayAttr>(name))
     return llvm::formatv("{0}",
                          llvm::make_range(list.asArrayRef().begin(), list.asArrayRef().end()));
+  if (auto text = op->getAttrOfType<StringAttr>(name))
+    return text.str();
   return std::to_string(integerAttribute(op, name));
 }
 

@@ -1,4 +1,5 @@
-// Vectors of 8 lanes with AVX2, FMA and F16C. With INGOT_PORTABLE, the portable definitions.
+// Vectors of 8 lanes with AVX2, FMA and F16C, and AVX-VNNI if INGOT_VNNI is defined. With
+// INGOT_PORTABLE, the portable definitions.
 #pragma once
 
 #define INGOT_LANES 8

@@ -1,4 +1,4 @@
-// Vectors of 16 lanes with AVX-512 F, BW, DQ and VL, and VNNI if INGOT_VNNI is defined. With
+// Vectors of 16 lanes with AVX-512 F, BW, DQ and VL, and what INGOT_VNNI and INGOT_BF16 add. With
 // INGOT_PORTABLE, the portable definitions.
 #pragma once
 

@@ -29,6 +29,34 @@ static int dot4(int a, int b, int c) {
 #endif
 }
 
+// Runs of halves move as integers, which every driver does in one access.
+#ifdef INGOT_NVIDIA
+static float widen1(ushort bits) {
+  float x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+static ushort narrow1(float x) {
+  ushort bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
+#define CONVERSIONS(n, m)                                                                          \
+  static float##n widen##n(ushort##n x) { return (float##n)(widen##m(x.lo), widen##m(x.hi)); }     \
+  static ushort##n narrow##n(float##n x) { return (ushort##n)(narrow##m(x.lo), narrow##m(x.hi)); }
+#else
+#define CONVERSIONS(n, m)                                                                          \
+  static float##n widen##n(ushort##n x) { return vloada_half##n(0, (half *)&x); }                  \
+  static ushort##n narrow##n(float##n x) {                                                         \
+    ushort##n bits;                                                                                \
+    vstorea_half##n(x, 0, (half *)&bits);                                                          \
+    return bits;                                                                                   \
+  }
+#endif
+CONVERSIONS(2, 1)
+CONVERSIONS(4, 2)
+CONVERSIONS(8, 4)
+
 static float lesser(float a, float b) { return a < b ? a : b; }
 static float greater(float a, float b) { return a > b ? a : b; }
 

@@ -113,6 +113,13 @@ INGOT_INLINE Vector<T> narrowDot(Vector<T> a, Vector<T> b, Vector<T> c, Vector<T
   return dot4(a, b, dot4(c, d, e));
 }
 
+template <typename T, typename Real>
+INGOT_INLINE Vector<Real> bf16Dot(Vector<T> a, Vector<T> b, Vector<Real> c) {
+  auto low = [](Vector<T> x) { return asF32(shl(x, splat(T(16)))); };
+  auto high = [](Vector<T> x) { return asF32(bitAnd(x, splat(T(-0x10000)))); };
+  return mulAdd(low(a), low(b), mulAdd(high(a), high(b), c));
+}
+
 // 16-bit integer number i.
 template <typename T>
 INGOT_INLINE i32 halfOf(Vector<T> a, int i) {

@@ -65,6 +65,16 @@ INGOT_INLINE vi32 narrowDot(vi32 a, vi32 b, vi32 c, vi32 d, vi32 e) {
       INGOT_MM(add_epi16)(INGOT_MM(maddubs_epi16)(a.v, b.v), INGOT_MM(maddubs_epi16)(c.v, d.v))};
   return dot2(halves, splat(0x10001), e);
 }
+#elif INGOT_LANES == 8
+// Without the prefix, these are AVX-512's.
+INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
+  __asm__("%{vex%} vpdpwssd {%2, %1, %0|%0, %1, %2}" : "+x"(c.v) : "x"(a.v), "x"(b.v));
+  return c;
+}
+INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) {
+  __asm__("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+x"(c.v) : "x"(a.v), "x"(b.v));
+  return c;
+}
 #elif defined(__clang__)
 INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return {INGOT_MM(dpwssd_epi32)(c.v, a.v, b.v)}; }
 INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) { return {INGOT_MM(dpbusd_epi32)(c.v, a.v, b.v)}; }
@@ -76,6 +86,13 @@ INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
 }
 INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) {
   __asm__("vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+v"(c.v) : "v"(a.v), "v"(b.v));
+  return c;
+}
+#endif
+
+#ifdef INGOT_BF16
+INGOT_INLINE vf32 bf16Dot(vi32 a, vi32 b, vf32 c) {
+  __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(c.v) : "v"(a.v), "v"(b.v));
   return c;
 }
 #endif

@@ -10,6 +10,7 @@ ArrayRef<CpuProfile> cpuProfiles() {
   constexpr DotInstruction fma{"fma", F32, Fused};
   constexpr DotInstruction pairs{"pairs", I16, Separate}, pmaddubsw{"pmaddubsw", U8ByI8, Narrow};
   constexpr DotInstruction vpdpwssd{"vpdpwssd", I16, Fused}, vpdpbusd{"vpdpbusd", U8ByI8, Fused};
+  constexpr DotInstruction vdpbf16ps{"vdpbf16ps", BF16, Fused};
   constexpr DotInstruction fmla{"fmla", F32, Fused, ByLane},
       fmlaHalf{"fmla.8h", F16, Fused, ByLane};
   constexpr DotInstruction smlal{"smlal", I16, Fused, ByLane}, sdot{"sdot", I8, Fused, ByLane};
@@ -32,11 +33,22 @@ ArrayRef<CpuProfile> cpuProfiles() {
       {"x86-64", "x86_64", {}, "generic.h", "", 4, 16, {fma, pairs}},
       {"x86-64-v3", "x86_64", {"avx2", "fma", "f16c"},
        "avx2.h", "INGOT_AVX2", 8, 16, {fma, pairs, pmaddubsw}, true},
+      {"x86-64-v3+vnni", "x86_64", {"avx2", "fma", "f16c", "avxvnni"},
+       "avx2.h", "INGOT_AVX2 INGOT_VNNI", 8, 16, {fma, vpdpwssd, vpdpbusd}, true},
       {"x86-64-v4", "x86_64", {"avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
        "avx512.h", "", 16, 32, {fma, pairs, pmaddubsw}, true},
       {"x86-64-v4+vnni", "x86_64",
        {"avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni"},
-       "avx512.h", "INGOT_VNNI", 16, 32, {fma, vpdpwssd, vpdpbusd}, true}};
+       "avx512.h", "INGOT_VNNI", 16, 32, {fma, vpdpwssd, vpdpbusd}, true},
+      {"x86-64-v4+bf16", "x86_64",
+       {"avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "avx512bf16"},
+       "avx512.h", "INGOT_VNNI INGOT_BF16", 16, 32, {fma, vpdpwssd, vpdpbusd, vdpbf16ps}, true, false,
+       "", "x86-64-v4+vnni"},
+      {"x86-64-v4+amx", "x86_64",
+       {"avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512dq", "avx512vl", "avx512vnni", "avx512bf16",
+        "amx-int8", "amx-bf16", "amx-tile"},
+       "amx.h", "INGOT_VNNI INGOT_BF16", 16, 32, {fma, vpdpwssd, vpdpbusd, vdpbf16ps}, true, false,
+       "", "x86-64-v4+vnni", true}};
   // clang-format on
   return profiles;
 }

@@ -8,7 +8,7 @@ namespace ingot {
 /// Multiplies the elements that are packed in each 32-bit lane of two vectors, and adds the
 /// products to that lane's sum. It may be a short sequence of instructions.
 struct DotInstruction {
-  enum class Operands : uint8_t { F32, F16, I16, U8ByI8, I8 };
+  enum class Operands : uint8_t { F32, F16, BF16, I16, U8ByI8, I8 };
   enum class Sum : uint8_t {
     /// The instruction adds to the accumulator itself.
     Fused,
@@ -39,7 +39,7 @@ struct DotInstruction {
 
   /// How many elements along the depth a lane holds: KR, in XNNPACK's terms.
   int64_t group() const {
-    return operands <= Operands::F16 ? 1 : operands == Operands::I16 ? 2 : 4;
+    return operands <= Operands::F16 ? 1 : operands <= Operands::I16 ? 2 : 4;
   }
 };
 
@@ -50,8 +50,8 @@ struct CpuProfile {
   StringRef architecture;
   /// Instruction-set extensions, as C++ compilers spell them after -m.
   SmallVector<StringRef, 0> features;
-  /// The support header that defines its vectors, and a macro that selects a part of it.
-  StringRef header = "vector.h", macro;
+  /// The support header that defines its vectors, and the macros that select parts of it.
+  StringRef header = "vector.h", macros;
 
   /// 32-bit lanes in a vector, and vector registers.
   int64_t lanes = 1, registers = 16;
@@ -63,6 +63,10 @@ struct CpuProfile {
   bool favorsSize = false;
   /// If its vectors take subnormal floats for zero, the level to use where those must count.
   StringRef exactLevel = {};
+  /// If it adds only bfloat16 or tiles to another level: that one, whose tuning it shares.
+  StringRef baseLevel = {};
+  /// Whether it has AMX, which the operating system may refuse.
+  bool hasTiles = false;
   /// Modest enough for every core of the last ten years.
   int64_t l1Bytes = 32 << 10, l2Bytes = 512 << 10, l3Bytes = 16 << 20;
 

@@ -40,7 +40,14 @@ struct GpuProfile {
   double enqueueTime, launchTime, barrierTime;
   /// The scalar operations that one work-group gets through in about the time of a launch.
   int64_t launchWork;
+
+  /// If `kernel.mma` is fast: the local memory that its kernels may use, and the compute
+  /// capability, times 10, from which an NVIDIA GPU prefers the profile.
+  int64_t matrixLocalBytes = 0, nvidiaCapability = 0;
 };
+
+/// The widest keys and values whose attention fits the matrix units' local memory.
+constexpr int64_t mostMmaWidth = 128;
 
 /// The first is the default. The last two are for any device, so every artifact has them.
 ArrayRef<GpuProfile> gpuProfiles();

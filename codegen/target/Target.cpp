@@ -85,23 +85,39 @@ llvm::Expected<Target> Target::parse(StringRef name, StringRef processor) {
   return target;
 }
 
-llvm::Expected<SmallVector<Target, 0>>
-Target::parseLists(ArrayRef<std::string> names, ArrayRef<std::string> cpus, StringRef gpu) {
+llvm::Expected<SmallVector<Target, 0>> Target::parseLists(ArrayRef<std::string> names,
+                                                          ArrayRef<std::string> cpus, StringRef gpu,
+                                                          Precision precision) {
   ArrayRef<CpuProfile> levels = cpuProfiles();
   auto rank = [&](const Target &target) {
     return llvm::find_if(levels, [&](const CpuProfile &level) { return level.cpu == target.cpu; });
   };
   SmallVector<Target, 0> targets;
+  auto add = [&](Target target) {
+    target.precision = precision;
+    if (llvm::none_of(targets, [&](const Target &known) {
+          return known.kind == target.kind && known.processor() == target.processor();
+        }))
+      targets.push_back(target);
+  };
   for (StringRef name : names) {
     size_t first = targets.size();
     for (StringRef cpu : cpus) {
       llvm::Expected<Target> target = parse(name, name == "opencl" ? gpu : cpu);
       if (!target)
         return target.takeError();
-      if (llvm::none_of(targets, [&](const Target &known) {
-            return known.kind == target->kind && known.processor() == target->processor();
-          }))
-        targets.push_back(*target);
+      // Fewer CPUs have bfloat16, so it is not asked for without need.
+      if (target->cpu != cpu && !target->hasTiles && !target->baseLevel.empty() &&
+          precision != Precision::Bf16)
+        *target = cantFail(parse(name, target->baseLevel));
+      add(*target);
+    }
+    if (const auto *tiled = llvm::find_if(targets, std::mem_fn(&Target::hasTiles));
+        tiled != targets.end()) {
+      Target plain = cantFail(
+          parse("cpu", precision == Precision::Bf16 ? rank(*tiled)[-1].cpu : tiled->baseLevel));
+      plain.packsForTiles = true;
+      add(plain);
     }
     // Nothing tells these apart at run time, and each runs anywhere.
     auto anywhere =

@@ -8,6 +8,8 @@
 
 namespace ingot {
 
+enum class Precision : uint8_t { Fp32, Fp16, Bf16 };
+
 /// The profile is that of scalar code unless the kind is `Cpu`.
 struct Target : CpuProfile {
   enum class Kind { Cpu, Reference, OpenCl };
@@ -15,7 +17,9 @@ struct Target : CpuProfile {
   Kind kind = Kind::Cpu;
   /// Null unless the kind is `OpenCl`.
   const GpuProfile *gpu = nullptr;
-  bool halfPrecision = false;
+  Precision precision = Precision::Fp32;
+  /// It has tiles, or stands in for a level that has, whose weights it then shares.
+  bool packsForTiles = hasTiles;
   /// The most that the state and the arena may take together.
   std::optional<int64_t> ramBytes = {};
 
@@ -31,9 +35,11 @@ struct Target : CpuProfile {
 
   /// An empty `processor` is the default one.
   static llvm::Expected<Target> parse(StringRef name, StringRef processor);
-  /// From the flags' lists, without repeats. "cpu" gives all the levels, the most capable first.
-  static llvm::Expected<SmallVector<Target, 0>>
-  parseLists(ArrayRef<std::string> names, ArrayRef<std::string> cpus, StringRef gpu);
+  /// From the flags' lists, without repeats. "cpu" gives all the levels, the most capable first,
+  /// and after one with tiles the same without.
+  static llvm::Expected<SmallVector<Target, 0>> parseLists(ArrayRef<std::string> names,
+                                                           ArrayRef<std::string> cpus,
+                                                           StringRef gpu, Precision precision);
 };
 
 /// Of the machine that runs the compiler, as Target spells it.

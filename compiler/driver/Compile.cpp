@@ -9,6 +9,9 @@
 #include "compiler/driver/State.h"
 #include "compiler/driver/Statistics.h"
 #include "compiler/report/Report.h"
+#include "dialect/kernel/CpuOps.h"
+#include "dialect/kernel/GpuOps.h"
+#include "dialect/prim/PrimOps.h"
 #include "dialect/support/Blobs.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
@@ -25,6 +28,20 @@ bool computesInFloats(ModuleOp model) {
                                                                          : WalkResult::advance();
   };
   return model.walk(visit).wasInterrupted();
+}
+
+template <typename Op>
+bool holds(ModuleOp module) {
+  return module.walk([](Op) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+/// Whether matrix units could take any of its products. `rounded` is the precision in which they
+/// take floats.
+bool mayUseMatrixUnits(ModuleOp model, const Target &target, Precision rounded) {
+  auto visit = [](prim::ContractOp op) {
+    return elementOf(op.getLhs()).isInteger(8) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return target.precision == rounded || model.walk(visit).wasInterrupted();
 }
 
 /// Frees the constants that a pass has replaced.
@@ -63,8 +80,11 @@ public:
                      ? markShapes(model, choices[i], first)
                      : markEntry(model, entry.import.entry, std::exchange(previous, model))))
         return failure();
+      if (i == 0)
+        mayUseTiles = options.entries.size() > 1 ||
+                      mayUseMatrixUnits(model, options.targets.front(), Precision::Bf16);
       for (auto [target, variants] : llvm::zip_equal(options.targets, variantsByTarget))
-        if (failed(runBackEnd(model, target, variants)))
+        if ((mayUseTiles || !target.hasTiles) && failed(runBackEnd(model, target, variants)))
           return failure();
     }
     return write();
@@ -164,13 +184,22 @@ private:
       copyWeights(shapes.back(), module);
     report.setTarget(target);
     progress.setStage("generating kernels for " + target.label());
-    PassManager backEnd(&context);
-    addBackEnd(backEnd, target, tuning);
-    if (failed(runPasses(backEnd, module)))
+    // Matrix units want other primitives, so such a GPU has a back end of its own.
+    SmallVector<std::pair<const GpuProfile *, ModuleOp>> others;
+    auto fork = [&](bool forMatrixUnits) {
+      for (const GpuProfile *gpu :
+           target.gpu ? ArrayRef(options.otherGpus) : ArrayRef<const GpuProfile *>())
+        if ((gpu->matrixLocalBytes != 0) == forMatrixUnits)
+          others.emplace_back(gpu, *owners.emplace_back(module.clone()));
+    };
+    if (mayUseMatrixUnits(module, target, Precision::Fp16))
+      fork(true);
+    size_t forked = others.size();
+    if (failed(prepare(module, target, tuning)))
       return failure();
-    SmallVector<ModuleOp> others;
-    for (size_t i = 0; target.gpu && i < options.otherGpus.size(); ++i)
-      others.push_back(*owners.emplace_back(module.clone()));
+    fork(false);
+    // Those come last: a device that is named for none takes the first that it allows.
+    std::rotate(others.begin(), others.begin() + forked, others.end());
     if (failed(generate(module, target, tuning)))
       return failure();
     if (options.statistics)
@@ -184,6 +213,12 @@ private:
     return success();
   }
 
+  LogicalResult prepare(ModuleOp module, const Target &target, Tuning &schedules) {
+    PassManager passes(&context);
+    addBackEnd(passes, target, schedules);
+    return runPasses(passes, module);
+  }
+
   LogicalResult generate(ModuleOp module, const Target &target, Tuning &schedules) {
     PassManager passes(&context);
     addGeneration(passes, target, schedules);
@@ -191,20 +226,26 @@ private:
   }
 
   /// `others` are the last modules made: copies of what `module` was generated from.
-  LogicalResult addOtherGpus(ModuleOp module, Target target, ArrayRef<ModuleOp> others) {
+  LogicalResult addOtherGpus(ModuleOp module, Target target,
+                             ArrayRef<std::pair<const GpuProfile *, ModuleOp>> others) {
     report.ignorePlans();
-    for (auto [other, gpu] : llvm::zip(others, options.otherGpus)) {
+    for (auto [gpu, other] : others) {
       Tuning none;
       target.gpu = gpu;
       other->walk([](Operation *op) { op->removeAttr(program::tiles); });
+      if (gpu->matrixLocalBytes != 0 && failed(prepare(other, target, none)))
+        return failure();
       copyWeights(module, other);
       if (failed(generate(other, target, none)))
         return failure();
       copyWeights(other, module);
       other->removeAttr(program::weights);
     }
-    for (OwningOpRef<ModuleOp> &owner : llvm::drop_begin(owners, owners.size() - others.size()))
-      module.push_back(owner.release());
+    for (auto [gpu, other] : others)
+      if (gpu->matrixLocalBytes == 0 || holds<kernel::MmaOp>(other))
+        module.push_back(llvm::find_if(owners, [&, own = other](auto &owner) {
+                           return owner.get() == own;
+                         })->release());
     owners.pop_back_n(others.size());
     return success();
   }
@@ -213,8 +254,10 @@ private:
     for (const std::string &message : tuning.skippedEntries())
       emitWarning(UnknownLoc::get(&context)) << options.tuning << ": " << message;
     SmallVector<ModuleOp> variants;
-    for (ArrayRef<ModuleOp> shapes : variantsByTarget)
-      llvm::append_range(variants, shapes);
+    // Tiles are asked of the operating system only for a model that uses them.
+    for (auto [target, shapes] : llvm::zip_equal(options.targets, variantsByTarget))
+      if (!target.hasTiles || llvm::any_of(shapes, holds<kernel::TileSetUpOp>))
+        llvm::append_range(variants, shapes);
     auto dataFiles = llvm::filter_to_vector(
         filesRead, [&](StringRef file) { return file != options.model && file != options.tuning; });
     if (!isDot && failed(setFingerprint(variants.back(), modelHash, dataFiles)))
@@ -237,7 +280,7 @@ private:
 
   const CompileOptions &options;
   MLIRContext &context;
-  bool isDot;
+  bool isDot, mayUseTiles = false;
   Report report;
   Progress progress;
   Tuning tuning;

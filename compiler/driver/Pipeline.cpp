@@ -6,7 +6,6 @@
 #include "compiler/passes/operators/Passes.h"
 #include "compiler/passes/primitives/Passes.h"
 #include "dialect/support/Registry.h"
-#include "dialect/support/Signature.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -35,12 +34,11 @@ LogicalResult run(func::FuncOp model, const Target &target, Tuning &tuning) {
 }
 
 void fuseAttentionFor(func::FuncOp model, const Target &target, Tuning &) {
-  // On a GPU, tiled products are faster than its kernel for attention.
-  constexpr int64_t leastScores = 1 << 16;
-  bool hasCache = llvm::any_of(model.getArguments(), [&](BlockArgument argument) {
-    return model.getArgAttr(argument.getArgNumber(), signature::length);
-  });
-  fuseAttention(model, {target.gpu ? INT64_MAX : leastScores, hasCache});
+  // On a GPU, tiled products are faster than a kernel for attention that does not use matrix units.
+  if (!target.gpu)
+    return fuseAttention(model, {1 << 16, Interface(model).hasCaches(), INT64_MAX});
+  bool usesUnits = target.precision == Precision::Fp16 && target.gpu->matrixLocalBytes != 0;
+  fuseAttention(model, {1 << 10, Interface(model).hasCaches(), usesUnits ? mostMmaWidth : 0});
 }
 
 void narrowWeightsFor(func::FuncOp model, const Target &target, Tuning &) {
@@ -142,13 +140,13 @@ void addFrontEnd(OpPassManager &passes) { add(passes, "hoist decompose fold"); }
 void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning) {
   bool isGpu = target.kind == Target::Kind::OpenCl, isCpu = target.kind == Target::Kind::Cpu;
   auto then = [&](StringRef names) { add(passes, names, &target, &tuning); };
-  tuning.setTarget(target.label());
+  tuning.setTarget(target.baseLevel.empty() ? target.label() : target.baseLevel);
   then(isCpu || isGpu ? "cse fuse-attention split-sums cse fuse" : "split-sums");
   if (isCpu)
     then("flush-subnormals fold");
   if (target.rescalesInFloats)
     then("float-rescale");
-  if (target.halfPrecision)
+  if (target.precision == Precision::Fp16)
     then(isGpu ? "half-weights half-activations fold" : "half-weights fold");
   if (isCpu || isGpu)
     then(isGpu ? "narrow-weights fold gpu-pack" : "narrow-weights fold cpu-pack");

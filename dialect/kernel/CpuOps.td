@@ -78,6 +78,53 @@ def Kernel_WidenF16Op : Kernel_Op<"widen_f16", [Pure]> {
   let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
 }
 
+def Kernel_BF16DotOp : Kernel_Op<"bf16_dot", [Pure, AllTypesMatch<["addend", "result"]>]> {
+  let summary = "Adds the products of the two bf16 in each lane; subnormals may count as zero";
+  let arguments = (ins Kernel_Int:$lhs, Kernel_Int:$rhs, Kernel_Float:$addend);
+  let results = (outs Kernel_Float:$result);
+  let assemblyFormat = "operands attr-dict `:` functional-type(operands, results)";
+}
+
+// AMX has eight tiles of up to 16 rows of 16 words: 0 to 3 for sums, 4 and 5 for the left operand,
+// and 6 and 7 for the right. `tiles` is memory for them all, where the portable definitions work.
+
+def Kernel_TileSetUpOp : Kernel_Op<"tile_set_up"> {
+  let summary = "Gives the tiles their rows and their depth in words, until `kernel.tile_release`";
+  let arguments = (ins Index:$rows, I64Attr:$depth);
+  let assemblyFormat = "operands attr-dict";
+}
+
+def Kernel_TileReleaseOp : Kernel_Op<"tile_release"> {
+  let summary = "Ends the use of the tiles";
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_TileClearOp : Kernel_Op<"tile_clear"> {
+  let summary = "Makes a tile zero";
+  let arguments = (ins Kernel_Buffer:$tiles, I64Attr:$tile);
+  let assemblyFormat = "operands attr-dict `:` type(operands)";
+}
+
+def Kernel_TileLoadOp : Kernel_Op<"tile_load"> {
+  let summary = "Reads a tile, of the size that was set up, from rows that are `stride` bytes apart";
+  let arguments = (ins Kernel_Buffer:$tiles, Kernel_Buffer:$buffer, Index:$offset, Index:$stride,
+                       Index:$rows, I64Attr:$words, I64Attr:$tile);
+  let assemblyFormat = "operands attr-dict `:` type($tiles) `,` type($buffer)";
+}
+
+def Kernel_TileDotOp : Kernel_Op<"tile_dot"> {
+  let summary = "Adds the product of tiles `4 + tile / 2` and `6 + tile % 2` to a tile of sums";
+  let description = [{ Words multiply as in `kernel.dot` of bytes, or for floats `kernel.bf16_dot`. }];
+  let arguments = (ins Kernel_Buffer:$tiles, Index:$rows, I64Attr:$depth, I64Attr:$tile);
+  let assemblyFormat = "operands attr-dict `:` type($tiles)";
+}
+
+def Kernel_TileStoreOp : Kernel_Op<"tile_store"> {
+  let summary = "Brings a tile's place in `tiles` up to date";
+  let arguments = (ins Kernel_Buffer:$tiles, I64Attr:$tile);
+  let assemblyFormat = "operands attr-dict `:` type(operands)";
+}
+
 def Kernel_RowDotsOp : Kernel_Op<"row_dots", [MemoryEffects<[MemRead]>,
                                               AllTypesMatch<["addend", "result"]>]> {
   let summary = "Adds to each lane the products of two rows of `4 * groups` signed bytes";

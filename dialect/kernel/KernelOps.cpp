@@ -1,6 +1,7 @@
 #include "dialect/kernel/KernelOps.h"
 
 #include "dialect/kernel/CpuOps.h"
+#include "dialect/kernel/GpuOps.h"
 #include "dialect/support/Storage.h"
 
 #include "mlir/IR/DialectImplementation.h"
@@ -12,6 +13,8 @@
 #include "dialect/kernel/KernelAttributes.cpp.inc"
 #define GET_OP_CLASSES
 #include "dialect/kernel/CpuOps.cpp.inc"
+#define GET_OP_CLASSES
+#include "dialect/kernel/GpuOps.cpp.inc"
 #define GET_OP_CLASSES
 #include "dialect/kernel/KernelOps.cpp.inc"
 
@@ -25,6 +28,9 @@ void KernelDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "dialect/kernel/CpuOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "dialect/kernel/GpuOps.cpp.inc"
       ,
 #define GET_OP_LIST
 #include "dialect/kernel/KernelOps.cpp.inc"

@@ -1,9 +1,10 @@
 """A chat with SmolLM2 in the terminal. The conversation is the session's cache."""
 
 import argparse
-import os
+import operator
 import sys
 import time
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +53,7 @@ def main() -> None:
         while len(tokens := prompt()) > CONTEXT - LONGEST_ANSWER and len(messages) > 1:
             del messages[:2]
         # What the cache already holds of the prompt is not computed again.
-        del seen[len(os.path.commonprefix([seen, tokens[:-1]])) :]
+        del seen[sum(takewhile(bool, map(operator.eq, seen, tokens[:-1]))) :]
         session.truncate(len(seen))
         try:
             answer, shown = [next_token(tokens[len(seen) :])], ""

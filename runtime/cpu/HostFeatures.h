@@ -21,23 +21,25 @@ namespace {
 class HostFeatures {
 public:
   HostFeatures() {
-    unsigned unused = 0, leaves = __get_cpuid_max(0, nullptr);
+    unsigned unused = 0, parts = 0, leaves = __get_cpuid_max(0, nullptr);
     __cpuid(1, unused, unused, words[Leaf1Ecx], unused);
     if (leaves >= 7)
-      __cpuid_count(7, 0, unused, words[Leaf7Ebx], words[Leaf7Ecx], unused);
+      __cpuid_count(7, 0, parts, words[Leaf7Ebx], words[Leaf7Ecx], words[Leaf7Edx]);
+    if (parts >= 1)
+      __cpuid_count(7, 1, words[Leaf7Part1Eax], unused, unused, unused);
     if (words[Leaf1Ecx] & bit_OSXSAVE)
       __asm__ volatile("xgetbv" : "=a"(savedState), "=d"(unused) : "c"(0));
   }
 
-  /// Whether both the CPU and the operating system support it. False for an unknown name.
+  /// Whether both the CPU and the operating system support it. False for an unknown name. For
+  /// "amx-tile" it asks for the permission.
   bool has(const char *name) const {
     // The registers that the operating system must save, as bits of XCR0.
-    constexpr uint8_t ymmState = 0x06, zmmState = 0xe6;
+    constexpr uint32_t ymmState = 0x06, zmmState = 0xe6, tileState = 0x60000;
     static constexpr struct {
       char name[12];
       Word word;
-      uint32_t bit;
-      uint8_t state;
+      uint32_t bit, state;
     } features[] = {{"avx2", Leaf7Ebx, bit_AVX2, ymmState},
                     {"fma", Leaf1Ecx, bit_FMA, ymmState},
                     {"f16c", Leaf1Ecx, bit_F16C, ymmState},
@@ -46,15 +48,38 @@ public:
                     {"avx512bw", Leaf7Ebx, bit_AVX512BW, zmmState},
                     {"avx512dq", Leaf7Ebx, bit_AVX512DQ, zmmState},
                     {"avx512vl", Leaf7Ebx, uint32_t(bit_AVX512VL), zmmState},
-                    {"avx512vnni", Leaf7Ecx, bit_AVX512VNNI, zmmState}};
+                    {"avx512vnni", Leaf7Ecx, bit_AVX512VNNI, zmmState},
+                    // Older compilers lack the names of these bits.
+                    {"avxvnni", Leaf7Part1Eax, 1 << 4, ymmState},
+                    {"avx512bf16", Leaf7Part1Eax, 1 << 5, zmmState},
+                    {"amx-bf16", Leaf7Edx, 1 << 22, tileState},
+                    {"amx-tile", Leaf7Edx, 1 << 24, tileState},
+                    {"amx-int8", Leaf7Edx, 1 << 25, tileState}};
     for (const auto &feature : features)
       if (strcmp(name, feature.name) == 0)
-        return (words[feature.word] & feature.bit) && (savedState & feature.state) == feature.state;
+        return (words[feature.word] & feature.bit) &&
+               (savedState & feature.state) == feature.state &&
+               (strcmp(name, "amx-tile") != 0 || mayUseTiles());
     return false;
   }
 
 private:
-  enum Word : uint8_t { Leaf1Ecx, Leaf7Ebx, Leaf7Ecx, WordCount };
+  enum Word : uint8_t { Leaf1Ecx, Leaf7Ebx, Leaf7Ecx, Leaf7Edx, Leaf7Part1Eax, WordCount };
+
+  /// Linux gives the tiles to a whole process, and only if none of its signal stacks is small.
+  static bool mayUseTiles() {
+#ifdef __linux__
+    const long archPrctl = 158, requestState = 0x1023, tileData = 18;
+    long result = 0;
+    __asm__ volatile("syscall"
+                     : "=a"(result)
+                     : "0"(archPrctl), "D"(requestState), "S"(tileData)
+                     : "rcx", "r11", "memory");
+    return result == 0;
+#else
+    return true;
+#endif
+  }
 
   unsigned words[WordCount] = {};
   unsigned savedState = 0;

@@ -179,7 +179,10 @@ private:
     for (uint32_t i = 0; i < 2 * count && outcome == INGOT_UNSUPPORTED; ++i) {
       const format::OpenClCode &code = i % count ? *first.others()->Get(i % count - 1) : first;
       const char *device = textOrEmpty(code.device());
-      if ((*device && strstr(context.device.name.data(), device)) == (i < count))
+      const bool isNamed =
+          (*device && strstr(context.device.name.data(), device)) ||
+          (code.nvidia_capability() && context.device.nvidiaCapability >= code.nvidia_capability());
+      if (isNamed == (i < count))
         outcome = openCode(opened, code, variant.weights(), request);
     }
     return outcome;

@@ -19,6 +19,7 @@ static void readModel(std::string_view bytes) {
   static int uses = 0;
   if (uses++ % usesOfOneContext == 0)
     context.emplace(MLIRContext::Threading::DISABLED);
+  ExtentScope extents;
   bool hasError = false;
   ScopedDiagnosticHandler note(&*context, [&](Diagnostic &) { hasError = true; });
 

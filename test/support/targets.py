@@ -39,6 +39,9 @@ SSE2 = Isa("x86-64", "sse2")
 AVX2 = Isa("x86-64-v3", "avx2 fma bmi2 f16c")
 SKYLAKE = Isa("x86-64-v4", "avx512f avx512bw avx512cd avx512dq avx512vl")
 AVX512 = Isa("x86-64-v4+vnni", f"{SKYLAKE.features} avx512_vnni")
+VNNI256 = Isa("x86-64-v3+vnni", f"{AVX2.features} avx_vnni")
+BF16 = Isa("x86-64-v4+bf16", f"{AVX512.features} avx512_bf16")
+AMX = Isa("x86-64-v4+amx", f"{BF16.features} amx_tile amx_int8 amx_bf16")
 # Swaps each intrinsic for its portable definition, so that any CPU can run any schedule.
 PORTABLE = "-DINGOT_PORTABLE"
 
@@ -149,6 +152,8 @@ TARGETS = [
     Cpu(name="avx512", isa=AVX512, packs=EACH_KERNEL + " fully_connected-i8"),
     # Without VNNI, only integer products differ.
     Cpu(name="skylake", isa=SKYLAKE, packs="conv-i8 fusion-u8 fully_connected-i8 sixteen_bits-*"),
+    Cpu(name="vnni256", isa=VNNI256, packs="fusion-u8"),
+    Cpu(name="amx", isa=AMX, packs="conv-u8"),
     Cpu(name="gcc256", isa=AVX2, flags=GCC, packs="fusion-[fi]* conversion-i8 lstm_cell-*"),
     Cpu(
         name="gcc512", isa=AVX512, flags=GCC, packs="depthwise-u8 unary-f32 integer_arithmetic-i64"
@@ -167,6 +172,7 @@ TARGETS = [
         steps=1,
         packs="fully_connected-i8 softmax-f32 memory-f32 lstm_sequence-f32 quantized_lstm-u8",
     ),
+    OpenCl(name="nvidia", gpu="nvidia", packs=""),
     OpenCl(name="mali", gpu="mali", packs="fully_connected-u8 softmax-f32"),
     OpenCl(name="adreno", gpu="adreno", packs="batch_matmul-i8"),
     # Devices that allow none of the named profiles.

@@ -122,9 +122,13 @@ function(_ingot_model_flags)
     list(JOIN arg_CPU , list)
     list(APPEND flags --cpu=${list})
     list(TRANSFORM variants REPLACE "^cpu$" "${arg_CPU}")
+    # AMX brings a level to fall back on.
+    if(native IN_LIST arg_CPU OR x86-64-v4+amx IN_LIST arg_CPU)
+      list(APPEND variants fallback)
+    endif()
   endif()
 
-  foreach(keyword INPUT_SHAPE INPUT_VALUE DIM STATE SIGNATURE PRECISION)
+  foreach(keyword INPUT_SHAPE INPUT_VALUE DIM STATE DROP_OUTPUT SIGNATURE PRECISION)
     string(TOLOWER ${keyword} flag)
     string(REPLACE _ - flag ${flag})
     foreach(value IN LISTS arg_${keyword})
@@ -178,7 +182,7 @@ endfunction()
 function(ingot_add_model target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;RUNTIME"
     "MODEL;NAME;PARTS;SIGNATURE;PRECISION"
-    "TARGET;CPU;INPUT_SHAPE;INPUT_VALUE;DIM;STATE;FLAGS;DEPENDS")
+    "TARGET;CPU;INPUT_SHAPE;INPUT_VALUE;DIM;STATE;DROP_OUTPUT;FLAGS;DEPENDS")
   string(REPLACE , ";" arg_TARGET "${arg_TARGET}")
   string(REPLACE , ";" arg_CPU "${arg_CPU}")
   if(opencl IN_LIST arg_TARGET)

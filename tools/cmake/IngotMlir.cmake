@@ -17,7 +17,7 @@ if(INGOT_STATIC_LLVM)
   # instead, and let the linker take what is used.
   file(GLOB archives ${LLVM_LIBRARY_DIR}/libMLIR*.a ${LLVM_LIBRARY_DIR}/libLLVM*.a)
   list(JOIN archives "," archives)
-  target_link_libraries(ingot_mlir INTERFACE "$<LINK_GROUP:RESCAN,${archives}>")
+  target_link_libraries(ingot_mlir INTERFACE "$<LINK_GROUP:RESCAN,${archives}>" -l:libz.a)
   target_link_options(ingot_mlir INTERFACE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
 else()
   target_link_libraries(ingot_mlir INTERFACE MLIR LLVM)

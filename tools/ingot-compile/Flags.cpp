@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
@@ -98,8 +99,10 @@ struct Flags {
   cl::list<std::string> dropped{
       "drop-output", cl::value_desc("name"), all,
       cl::desc("Leaves out an output and the work for it; a * is any text")};
-  cl::opt<std::string> precision{"precision", cl::init("fp32"), cl::value_desc("fp32|fp16"), all,
-                                 cl::desc("fp16 stores weights, and on GPUs activations, as half")};
+  cl::opt<std::string> precision{"precision", cl::init("fp32"), cl::value_desc("fp32|fp16|bf16"),
+                                 all,
+                                 cl::desc("fp16 stores weights, and on GPUs activations, as half; "
+                                          "bf16 lets x86 multiply in bfloat16")};
   cl::opt<std::string> report{
       "report", cl::value_desc("file.html"), all,
       cl::desc("Also writes a page of the graph, the arena and the kernels")};
@@ -258,13 +261,24 @@ llvm::Error readTargets(const Flags &flags, CompileOptions &options) {
     gpus.insert(target->gpu);
   }
   gpus.insert_range(llvm::make_pointer_range(gpuProfiles().take_back(2)));
+  // Tuning is for the first kind alone, so no other may take its devices.
+  if (flags.gpus.empty() && flags.tuning.empty() && flags.schedules.empty())
+    gpus.insert(llvm::find_if(gpuProfiles(), std::mem_fn(&GpuProfile::matrixLocalBytes)));
+  auto precision = llvm::StringSwitch<std::optional<Precision>>(flags.precision)
+                       .Case("fp32", Precision::Fp32)
+                       .Case("fp16", Precision::Fp16)
+                       .Case("bf16", Precision::Bf16)
+                       .Default(std::nullopt);
+  if (!precision)
+    return llvm::createStringError("--precision takes fp32, fp16 or bf16, not '" + flags.precision +
+                                   "'");
   if (flags.emit != Emit::OpenCl && flags.emit != Emit::Dot)
     options.otherGpus.assign(gpus.begin() + 1, gpus.end());
   // A mistyped level is an error even if no target uses it.
-  if (llvm::Error error = Target::parseLists({"cpu"}, cpus, "").takeError())
+  if (llvm::Error error = Target::parseLists({"cpu"}, cpus, "", *precision).takeError())
     return error;
   if (llvm::Error error =
-          Target::parseLists(names, cpus, gpus.front()->name).moveInto(options.targets))
+          Target::parseLists(names, cpus, gpus.front()->name, *precision).moveInto(options.targets))
     return error;
 
   StringRef ram = flags.ram;
@@ -275,11 +289,9 @@ llvm::Error readTargets(const Flags &flags, CompileOptions &options) {
   if (flags.ram.getNumOccurrences() && ram.getAsInteger(10, count))
     return llvm::createStringError("--ram takes bytes, as in 50000, 48K or 2M, not '" + flags.ram +
                                    "'");
-  for (Target &target : options.targets) {
-    target.halfPrecision = flags.precision == "fp16";
+  for (Target &target : options.targets)
     if (flags.ram.getNumOccurrences())
       target.ramBytes = count * unit;
-  }
   if (flags.emit == Emit::OpenCl && names != std::vector<std::string>{"opencl"})
     return llvm::createStringError("--emit=opencl needs --target=opencl alone");
   return llvm::Error::success();
@@ -319,6 +331,11 @@ llvm::Error readLibrary(const Flags &flags, CompileOptions &options) {
     return llvm::Error::success();
   if (usesRuntime)
     return llvm::createStringError("--parts does not apply to a library that calls the runtime");
+  // On a CPU with tiles, "native" is two levels only where there are parts for both.
+  if (flags.parts < options.targets.size())
+    llvm::erase_if(options.targets, [&](const Target &target) {
+      return target.hasTiles && !llvm::is_contained(flags.cpus, target.cpu);
+    });
   if (flags.parts < options.targets.size() || flags.parts > mostParts)
     return llvm::createStringError("--parts takes from " + Twine(options.targets.size()) +
                                    ", one for each target and CPU level, to " + Twine(mostParts));
@@ -349,8 +366,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
       (options.report.empty() || options.report == options.output))
     return llvm::createStringError("--report needs a file of its own");
   options.statistics = flags.statistics ? &llvm::outs() : nullptr;
-  if (flags.precision != "fp16" && flags.precision != "fp32")
-    return llvm::createStringError("--precision takes fp32 or fp16, not '" + flags.precision + "'");
+
   for (auto read : {readTargets, readLibrary, readDims})
     if (llvm::Error error = read(flags, options))
       return error;

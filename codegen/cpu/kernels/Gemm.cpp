@@ -4,6 +4,7 @@
 #include "codegen/cpu/Schedule.h"
 #include "codegen/cpu/kernels/Generators.h"
 #include "codegen/cpu/microtiles/MicroTile.h"
+#include "codegen/cpu/microtiles/Tiles.h"
 #include "codegen/generate/Program.h"
 #include "dialect/kernel/CpuOps.h"
 
@@ -44,6 +45,36 @@ public:
                      {builder.divide(column, panelWidth).first, column, count});
       });
     });
+  }
+
+  /// The same with AMX, whose micro-tile is a pair of tiles of rows.
+  Extent generateWithTiles(const Target &target) {
+    TileShape shape(rowShape.back(), runGroups);
+    TileMicroKernel tiles(builder, shape, problem.accumulatorType());
+    Extent pairs = ceilDiv(product(rowShape.drop_back()) * shape.inLine, 2),
+           columns = problem.shape.back();
+    int64_t block = tileBlockRows(target, groups, columns.typical()) / (2 * tileSide);
+    if (!pairs.isOpen())
+      block = ceilDiv(pairs, ceilDiv(pairs, block));
+    // The block's pairs share the prefetching.
+    schedule.rows = 1;
+    schedule.blockRows = block;
+    Shape tasks = joined(batchShape, {ceilDiv(pairs, block), ceilDiv(columns, panelWidth)});
+    Extent count = forEachTask(builder, tasks, [&](Point task) {
+      Index panel = task.pop_back_val(), first = task.pop_back_val() * block;
+      builder.tile(panel, columns, panelWidth, [&](const Index &column, int64_t width) {
+        builder.loop(first, builder.lesser(first + block, pairs), 1, [&](const Index &pair) {
+          computePair(tiles, shape, task, pair,
+                      {builder.divide(column, panelWidth).first, column, width});
+        });
+      });
+    });
+    tiles.release();
+    return count;
+  }
+
+  bool suitsTiles() const {
+    return op->hasAttr(program::suitsTiles) && !rowShape.empty() && !problem.isOrdered;
   }
 
 private:
@@ -145,12 +176,15 @@ private:
            k;
   }
 
+  Point operandAt(const Point &row, const Point &run, const Index &k) const {
+    return joined(joined(joined(row, Index(0)), run), k * group);
+  }
+
   /// Adds `count` groups from `k` of a run. Their weights are in the panel from `weights` on.
   void addTerms(MutableArrayRef<Expr> sums, ArrayRef<Point> rows, const Point &run, const Index &k,
                 const Point &weights, int64_t count) {
-    auto firsts = llvm::map_to_vector(rows, [&](const Point &row) {
-      return joined(joined(joined(row, Index(0)), run), k * group);
-    });
+    auto firsts =
+        llvm::map_to_vector(rows, [&](const Point &row) { return operandAt(row, run, k); });
     addProducts(builder, dot, {lhs, rhs, firsts, joined(rows.front(), weights), count}, sums);
   }
 
@@ -261,14 +295,19 @@ private:
     return leaveTile(builder, dot, held, std::move(sums), rows * schedule.chains);
   }
 
-  /// `turn` counts the whole tiles of a block.
-  void computeTile(ArrayRef<Point> rows, const Panel &panel, const std::optional<Index> &turn) {
+  Exprs startTile(ArrayRef<Point> rows, const Panel &panel) {
     int64_t columnAxis = problem.rank() - 1;
     Exprs sums;
     for (const Point &row : rows)
       for (int64_t column = 0; column < panel.columns; column += lanes)
         sums.push_back(problem.start(builder, joined(row, panel.column + column),
                                      {columnAxis, std::min(lanes, panel.columns - column), lanes}));
+    return sums;
+  }
+
+  /// `turn` counts the whole tiles of a block.
+  void computeTile(ArrayRef<Point> rows, const Panel &panel, const std::optional<Index> &turn) {
+    Exprs sums = startTile(rows, panel);
     size_t tileSize = sums.size();
     sums.resize(tileSize * schedule.chains, problem.identity(builder, lanes));
 
@@ -282,7 +321,61 @@ private:
     for (size_t i = tileSize; i < sums.size(); ++i)
       sums[i % tileSize] = sums[i % tileSize] + sums[i];
 
-    size_t vectors = tileSize / rows.size();
+    sums.truncate(tileSize);
+    finishTile(std::move(sums), rows, panel);
+  }
+
+  /// A line's last tile moves back to end with the line, and a pair's missing tile repeats the
+  /// other. Neither finishes a row again.
+  void computePair(TileMicroKernel &tiles, TileShape shape, const Point &batch, const Index &pair,
+                   const Panel &panel) {
+    constexpr int64_t leastPrefetched = 64 << 10;
+    Shape grid = joined(rowShape.drop_back(), shape.inLine);
+    auto startOf = [&](const Index &tile) {
+      Point point = builder.unflatten(builder.lesser(tile, product(grid) - 1), grid);
+      Index wanted = point.back() * (shape.height.isOpen() ? Extent(tileSide) : shape.height);
+      point.back() = builder.lesser(wanted, rowShape.back() - shape.height);
+      return std::pair(joined(batch, point), wanted - point.back());
+    };
+    std::array starts{startOf(pair * 2).first, startOf(pair * 2 + 1).first};
+    ShapeRef runs = ShapeRef(problem.depth).drop_back();
+    int64_t vectors = ceilDiv(panel.columns, lanes), covered = runGroups - runGroups % shape.depth;
+    Index turn = builder.divide(pair, schedule.blockRows).second;
+    tiles.clear(vectors);
+    builder.loopNest(runs, {}, [&](const Point &run, Exprs none) {
+      builder.loop(0, covered, shape.depth, [&](const Index &k) {
+        if ((groups * problem.shape.back()).typical() * 4 >= leastPrefetched)
+          prefetch(starts[0], panel, turn, groupsBefore(run, k), shape.depth);
+        auto firsts =
+            llvm::map_to_vector(starts, [&](const Point &row) { return operandAt(row, run, k); });
+        tiles.add(lhs, firsts, problem.rank() - 2, rhs,
+                  joined(starts[0], {panel.number, groupsBefore(run, k), 0}), vectors);
+      });
+      return none;
+    });
+    tiles.store(vectors);
+
+    builder.loop(0, builder.lesser(Index(product(grid)) - pair * 2, 2), 1, [&](const Index &half) {
+      std::pair start = startOf(pair * 2 + half);
+      builder.loop(start.second, shape.height, 1, [&](const Index &number) {
+        Point row = advanced(start.first, number);
+        Exprs sums = startTile(row, panel);
+        for (auto [vector, sum] : llvm::enumerate(sums))
+          sum = sum + tiles.sums(half, number, vector);
+        sums = builder.loopNest(
+            covered < runGroups ? runs : ShapeRef(), sums, [&](const Point &run, Exprs inner) {
+              for (int64_t k = covered; k < runGroups; ++k)
+                addTerms(inner, row, run, k, {panel.number, groupsBefore(run, k), 0}, 1);
+              return inner;
+            });
+        finishTile(sums, row, panel);
+      });
+    });
+  }
+
+  void finishTile(Exprs sums, ArrayRef<Point> rows, const Panel &panel) {
+    size_t tileSize = sums.size(), vectors = tileSize / rows.size();
+    int64_t columnAxis = problem.rank() - 1;
     for (size_t vector = 0; op.getSpareGroups() != 0 && vector < vectors; ++vector) {
       Exprs column;
       for (size_t i = vector; i < tileSize; i += vectors)
@@ -313,8 +406,12 @@ private:
 Generated generateGemm(KernelBuilder &builder, Problem &problem, const Target &target,
                        Tuning &tuning) {
   Tuning none;
-  Tuning &own = problem.op->hasAttr(program::fallback) ? none : tuning;
-  return {"gemm", GemmGenerator(builder, problem, target, own).generate()};
+  bool isTuned =
+      !problem.op->hasAttr(program::fallback) && !problem.op->hasAttr(program::suitsTiles);
+  GemmGenerator generator(builder, problem, target, isTuned ? tuning : none);
+  if (target.hasTiles && generator.suitsTiles())
+    return {"tiles", generator.generateWithTiles(target)};
+  return {"gemm", generator.generate()};
 }
 
 } // namespace ingot::cpu

@@ -16,6 +16,8 @@ Packing packingFor(DotInstruction dot, Type weights, bool savesBytes) {
     return {builder.getF32Type(), weights};
   case Operands::F16:
     return {builder.getF16Type(), builder.getF16Type()};
+  case Operands::BF16:
+    return {builder.getBF16Type(), builder.getI32Type()};
   case Operands::I16:
     return {builder.getI16Type(), builder.getIntegerType(savesBytes ? 16 : 32)};
   case Operands::U8ByI8:
@@ -111,6 +113,9 @@ static Expr multiplyAdd(DotInstruction dot, ArrayRef<Expr> x, ArrayRef<Expr> wei
   ImplicitLocOpBuilder &builder = sum.builder();
   if (dot.operands == Operands::F32)
     return mulAdd(x[0], weights[0], sum);
+  if (dot.operands == Operands::BF16)
+    return {builder, kernel::BF16DotOp::create(builder, sum.type(), x[0].value(),
+                                               weights[0].value(), sum.value())};
   if (dot.sum == DotInstruction::Sum::Narrow) {
     SmallVector<Value> operands;
     for (auto [left, right] : llvm::zip_equal(x, weights))

@@ -34,6 +34,8 @@ inline bool startsFromZero(DotInstruction dot) {
   return dot.operands == DotInstruction::Operands::F16;
 }
 
+inline bool takesBf16(DotInstruction dot) { return dot.operands == DotInstruction::Operands::BF16; }
+
 /// A few neighbouring groups along the depth, for all of a tile.
 struct DepthSlice {
   const Tensor &lhs, &rhs;

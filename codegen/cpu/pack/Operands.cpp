@@ -3,6 +3,7 @@
 #include "codegen/cpu/Schedule.h"
 #include "codegen/cpu/microtiles/ByteWeights.h"
 #include "codegen/cpu/microtiles/MicroTile.h"
+#include "codegen/cpu/microtiles/Tiles.h"
 #include "codegen/cpu/pack/DepthBlocks.h"
 #include "codegen/generate/Program.h"
 #include "dialect/prim/Access.h"
@@ -163,8 +164,10 @@ private:
     bool isPlain = takesBytes && hasByteWeights && target.dotOf(4) &&
                    target.dotOf(4)->sum == DotInstruction::Sum::Fused;
     std::optional<ByteWeights> bytes = takesBytes && !isPlain ? splitBytes(rows) : std::nullopt;
-    int64_t group = isPlain || bytes ? 4 : isInteger ? 2 : 1;
-    DotInstruction dot = *target.dotOf(group);
+    // A partial group would multiply a neighbour by zero, and that may be infinite.
+    bool isRounded = op->hasAttr(program::rounded) && isMultiple(shapeOf(lhs).back(), 2);
+    int64_t group = isPlain || bytes ? 4 : isInteger || isRounded ? 2 : 1;
+    DotInstruction dot = *(isRounded ? target.findDot(takesBf16) : target.dotOf(group));
     if (multipliesHalves(op, target))
       dot = *target.findDot(startsFromZero);
     auto [lhsElement, rhsElement] =
@@ -204,8 +207,13 @@ private:
         packOperands(block, target, tuning);
       return;
     }
-    GemmSchedule schedule = chooseGemmSchedule(target, size, tuning, op.getLoc());
-    int64_t width = schedule.vectors * target.lanes;
+    int64_t vectors = std::min<int64_t>(ceilDiv(size.columns, target.lanes), 2);
+    if (target.packsForTiles && (group == 4 || isRounded) &&
+        gainsFromTiles(size, lineLength(), ceilDiv(depth.back(), group)))
+      op->setAttr(program::suitsTiles, builder.getUnitAttr());
+    else
+      vectors = chooseGemmSchedule(target, size, tuning, op.getLoc()).vectors;
+    int64_t width = vectors * target.lanes;
     Value panels = bytes ? bytes->panels(builder, width) : packRhs(rhsElement, dot, width);
     auto packed = prim::PackedContractOp::create(
         builder, op.getResultTypes(), lhs, forEachRow(panels), init, op.getOperandList(), group,
@@ -214,6 +222,23 @@ private:
     packed.getRegion().takeBody(op.getRegion());
     op->replaceAllUsesWith(packed);
     op.erase();
+  }
+
+  /// How many rows follow each other at one distance.
+  Extent lineLength() const {
+    prim::Layout input = prim::resolve(lhs).layout;
+
+    Extent length = 1, stride = 0;
+    for (int64_t axis : llvm::reverse(llvm::seq(rank - 1))) {
+      if (input.shape[axis] == 1 || shapeOf(rhs)[axis] != 1)
+        continue;
+      if (length == 1)
+        stride = input.stride(axis);
+      if (input.stride(axis) != stride * length)
+        break;
+      length *= input.shape[axis];
+    }
+    return length;
   }
 
   std::optional<ByteWeights> splitBytes(int64_t rows) const {
@@ -300,6 +325,8 @@ private:
     ShapeRef depth = shapeOf(lhs).drop_front(rank);
     ShapeRef batch = shapeOf(rhs).take_front(rank - 1);
     Value source = builder.reshape(rhs, joined(shapeOf(rhs).take_front(rank), depth));
+    if (takesBf16(dot))
+      source = builder.copy(source, builder.getBF16Type());
     Extent panels = ceilDiv(shapeOf(init).back(), width);
     Shape groups = joined(depth.drop_back(), ceilDiv(depth.back(), group));
     // The words of a run, by group and column unless the instruction wants another order.
@@ -320,11 +347,14 @@ private:
       indices[rank - 1] = indices[rank - 1] * width + column;
       indices.back() = inPlanes ? at[0] * 2 + at[2]
                                 : (inBlocks ? at[0] * 2 + at[2] : at[isByColumn]) * group + member;
-      members.push_back(builder.view(source, shape, indices, scalarAttr(elementOf(rhs), rhsZero)));
+      members.push_back(
+          builder.view(source, shape, indices, scalarAttr(elementOf(source), rhsZero)));
     }
     Value words = builder.map(members, element, [&](ArrayRef<Expr> weights) {
       if (group == 1)
         return weights[0];
+      if (takesBf16(dot))
+        return bitcast(weights[1]) | ((bitcast(weights[0]) >> 16) & 0xffff);
       // The last member keeps its sign, so the word is in its type's range.
       int64_t bits = element.getIntOrFloatBitWidth() / group;
       Expr word = weights.back() - rhsZero;
@@ -353,8 +383,8 @@ private:
 } // namespace
 
 bool multipliesHalves(prim::ContractOp op, const Target &target) {
-  return target.halfPrecision && target.findDot(startsFromZero) && elementOf(op.getRhs()).isF16() &&
-         constantUnder(op.getRhs());
+  return target.precision == Precision::Fp16 && target.findDot(startsFromZero) &&
+         elementOf(op.getRhs()).isF16() && constantUnder(op.getRhs());
 }
 
 prim::MapOp packOperands(prim::ContractOp op, const Target &target, Tuning &tuning) {

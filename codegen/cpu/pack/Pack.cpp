@@ -1,9 +1,11 @@
 // The pass that prepares products for a CPU's kernels.
 #include "codegen/cpu/Weights.h"
+#include "codegen/cpu/microtiles/MicroTile.h"
 #include "codegen/cpu/pack/Blocks.h"
 #include "codegen/cpu/pack/Operands.h"
 #include "codegen/cpu/pack/Winograd.h"
 #include "codegen/generate/Passes.h"
+#include "codegen/generate/Program.h"
 #include "dialect/prim/Fusion.h"
 #include "dialect/prim/Rewrite.h"
 
@@ -38,7 +40,10 @@ void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tun
     auto contract = dyn_cast<prim::ContractOp>(op);
     int64_t weights =
         contract ? product(shapeOf(prim::underlying(contract.getRhs()))).typical() : 0;
-    if (contract && weights <= weightsLeft && !multipliesHalves(contract, target) &&
+    // Tiles gain more than Winograd's form does, and could not take its factors.
+    bool mayUseTiles = contract && target.packsForTiles &&
+                       (op->hasAttr(program::rounded) || elementOf(contract.getLhs()).isInteger(8));
+    if (contract && !mayUseTiles && weights <= weightsLeft && !multipliesHalves(contract, target) &&
         useWinograd(contract, target, tuning, modelBytes))
       weightsLeft -= weights;
   }
@@ -49,6 +54,11 @@ void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tun
 
 void ingot::packForCpu(func::FuncOp model, const Target &target, Tuning &tuning) {
   using namespace cpu;
+  if (target.precision == Precision::Bf16 && target.findDot(takesBf16))
+    model.walk([](prim::ContractOp op) {
+      if (elementOf(op.getInit()).isF32() && constantUnder(op.getRhs()))
+        op->setAttr(program::rounded, UnitAttr::get(op.getContext()));
+    });
   if (!target.savesMemory())
     transformConvolutions(model, target, tuning);
   // Below this, memory is not worth an extra pass over a tensor.

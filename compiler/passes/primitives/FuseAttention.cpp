@@ -144,7 +144,8 @@ public:
     if (depth.isOpen() || width.isOpen() || std::min(depth, width) < leastWidth ||
         depth + width > mostWidths || product(all) == 0)
       return false;
-    return product(all.take_back(2)).greatest() >= policy.leastScores ||
+    return (product(all.take_back(2)).greatest() >= policy.leastScores &&
+            std::max(depth, width) <= policy.mostWidth) ||
            (policy.takesCaches && all.back().isOpen());
   }
 

@@ -30,7 +30,7 @@ bool mayHalve(Value result) {
   return elementOf(result).isF32() && product(shapeOf(result)).typical() >= leastElements &&
          llvm::all_of(prim::readersOf(result), [](OpOperand *use) {
            auto contract = dyn_cast<prim::ContractOp>(use->getOwner());
-           return isa<prim::Computation>(use->getOwner()) &&
+           return isa<prim::Computation, prim::AttentionOp>(use->getOwner()) &&
                   !(contract && use == &contract.getInitMutable());
          });
 }
@@ -53,7 +53,7 @@ void halveWeights(func::FuncOp model) {
 
 void halveActivations(func::FuncOp model) {
   for (Operation *op : prim::tensorOps(model))
-    if (isa<prim::Computation>(op))
+    if (isa<prim::Computation, prim::AttentionOp>(op))
       llvm::for_each(llvm::make_filter_range(op->getResults(), mayHalve), halve);
 }
 

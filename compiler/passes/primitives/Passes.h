@@ -15,6 +15,8 @@ void foldConstants(Operation *function);
 struct AttentionPolicy {
   int64_t leastScores;
   bool takesCaches;
+  /// Without a cache, the widest keys and values.
+  int64_t mostWidth;
 };
 void fuseAttention(func::FuncOp model, AttentionPolicy policy);
 

@@ -1,15 +1,16 @@
-"""--precision=fp16, against LiteRT in float32."""
+"""--precision=fp16 and bf16, against LiteRT in float32."""
 
 import numpy as np
 import pytest
 
 from support.standalone import AARCH64_CLANG, AARCH64_GCC, HOST_CLANG, Program, emit
+from support.targets import BF16, PORTABLE
 
 from .family import make_subject, run_litert
 from .ops.products import conv, depthwise, fully_connected
 
 # The largest error allowed, as a share of the output's largest magnitude.
-TOLERANCE = 5e-3
+TOLERANCE, BF16_TOLERANCE = 5e-3, 2e-2
 
 
 def network(n):
@@ -33,6 +34,16 @@ def test_half_precision(tools, backend):
     (want,) = run_litert(subject.content, subject.input_arrays)
     assert got.dtype == np.float32
     assert np.abs(got - want).max() <= TOLERANCE * np.abs(want).max()
+
+
+def test_bfloat16(tools):
+    subject = make_subject({"net": network}, "float32")
+    tools.write_model(subject.content)
+    portable = [] if BF16.on_host else [f"--cxx-flag={PORTABLE}"]
+    tools.compile(f"--cpu={BF16.cpu}", "--precision=bf16", *portable)
+    (got,) = tools.run(subject.input_arrays)
+    (want,) = run_litert(subject.content, subject.input_arrays)
+    assert 1e-4 < np.abs(got - want).max() / np.abs(want).max() <= BF16_TOLERANCE
 
 
 def deep_network(n):
