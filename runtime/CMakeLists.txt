@@ -13,12 +13,14 @@ add_library(ingot_runtime_shared SHARED ${sources})
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_ipo LANGUAGES CXX)
 target_compile_definitions(ingot_runtime_shared PRIVATE INGOT_EXPORT_API)
-target_link_options(ingot_runtime_shared PRIVATE
+# CMake would ask Clang for ThinLTO, which leaves the library a tenth larger.
+set(lto $<$<AND:$<CONFIG:Release>,$<BOOL:${has_ipo}>>:-flto>)
+target_compile_options(ingot_runtime_shared PRIVATE ${lto} -fno-plt)
+target_link_options(ingot_runtime_shared PRIVATE ${lto}
   LINKER:--gc-sections LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(ingot_runtime_shared PROPERTIES
   OUTPUT_NAME ingot_runtime
   SOVERSION 0
-  INTERPROCEDURAL_OPTIMIZATION_RELEASE ${has_ipo}
   EXPORT_COMPILE_COMMANDS OFF
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 

@@ -122,8 +122,7 @@ private:
   }
 
   /// An attention stores each query by itself, so it can put them where a copy would: with its
-  /// heads
-  /// side by side.
+  /// heads side by side.
   void requestTransposed(Operation *view) {
     prim::Access access = prim::resolve(view->getResult(0));
     auto attention = access.root.getDefiningOp<prim::AttentionOp>();
