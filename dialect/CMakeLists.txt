@@ -8,7 +8,7 @@ ingot_tablegen(ingot/IngotBase.td ingot/Ingot KINDS Interfaces)
 ingot_tablegen(ingot/IngotOps.td ingot/Ingot KINDS Dialect Enums Ops)
 ingot_tablegen(kernel/KernelOps.td kernel/Kernel KINDS Dialect Enums Attributes Ops)
 ingot_tablegen(kernel/CpuOps.td kernel/Cpu KINDS Ops
-  FLAGS "-op-include-regex=_dot|load_words|prefetch|share|shuffle|tile_|widen")
+  FLAGS "-op-include-regex=_dot|advance|load_words|prefetch|share|shuffle|tile_|widen")
 ingot_tablegen(kernel/GpuOps.td kernel/Gpu KINDS Ops
   FLAGS "-op-include-regex=_async|_copies|_fragment|mma|swizzle")
 ingot_tablegen(prim/PrimOps.td prim/Prim KINDS Dialect Interfaces Ops

@@ -18,6 +18,11 @@ set(lto $<$<AND:$<CONFIG:Release>,$<BOOL:${has_ipo}>>:-flto>)
 target_compile_options(ingot_runtime_shared PRIVATE ${lto} -fno-plt)
 target_link_options(ingot_runtime_shared PRIVATE ${lto}
   LINKER:--gc-sections LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--icf=all INGOT_LINKER_FOLDS_CODE)
+if(INGOT_LINKER_FOLDS_CODE)
+  target_link_options(ingot_runtime_shared PRIVATE LINKER:--icf=all)
+endif()
 set_target_properties(ingot_runtime_shared PROPERTIES
   OUTPUT_NAME ingot_runtime
   SOVERSION 0

@@ -250,6 +250,22 @@ GemmSchedule chooseGemmSchedule(const Target &target, GemmSize size, Tuning &tun
   return vectors && best.vectors != vectors ? gemmSchedules(target, size, vectors).front() : best;
 }
 
+GemmSchedule forStream(GemmSchedule schedule, const Target &target, const GemmSize &size) {
+  constexpr int64_t leastRows = 4;
+  auto fits = [&](int64_t rows, int64_t chains) {
+    return registersFor({rows, schedule.vectors}, size) + rows * schedule.vectors * (chains - 1) <=
+           target.registers;
+  };
+  schedule.rows = llvm::bit_floor<uint64_t>(schedule.rows);
+  schedule.chains = chainsFor({1, schedule.vectors}, latencyOf(target, size) / 2);
+  while (!fits(schedule.rows, schedule.chains) && schedule.rows * schedule.chains > 1)
+    (schedule.rows > leastRows || schedule.chains == 1 ? schedule.rows : schedule.chains) /= 2;
+  schedule.blockRows = roundUp(schedule.blockRows, schedule.rows);
+  schedule.unroll =
+      target.favorsSize ? schedule.unroll : llvm::bit_ceil<uint64_t>(ceilDiv(16, schedule.vectors));
+  return schedule;
+}
+
 int64_t tileBlockRows(const Target &target, int64_t groups, int64_t columns) {
   // Every core with tiles has an L2 of 2 MiB.
   bool staysNear = groups * columns * 4 <= target.l1Bytes;

@@ -46,6 +46,10 @@ struct GemmSchedule {
 GemmSchedule chooseGemmSchedule(const Target &target, GemmSize size, Tuning &tuning,
                                 Location location, int64_t vectors = 0);
 
+/// A stream's rows must all be summed in one order, which then has to suit a block of one step too.
+/// Its blocks are mostly powers of two.
+GemmSchedule forStream(GemmSchedule schedule, const Target &target, const GemmSize &size);
+
 /// `GemmSchedule::blockRows` for AMX.
 int64_t tileBlockRows(const Target &target, int64_t groups, int64_t columns);
 

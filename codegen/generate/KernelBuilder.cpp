@@ -1,5 +1,7 @@
 #include "codegen/generate/KernelBuilder.h"
 
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
 namespace ingot {
 
 static SmallVector<Value> valuesOf(ArrayRef<Expr> exprs) {
@@ -31,7 +33,10 @@ Expr KernelBuilder::lane(Expr vector, int64_t lane) {
 }
 
 Value KernelBuilder::addParameter(Type type, StringRef name) {
-  return getBlock()->addArgument(type, NameLoc::get(getStringAttr(name)));
+  Region *body = getBlock()->getParent();
+  while (!isa<FunctionOpInterface>(body->getParentOp()))
+    body = body->getParentRegion();
+  return body->addArgument(type, NameLoc::get(getStringAttr(name)));
 }
 
 Value KernelBuilder::valueOf(const Index &index) {

@@ -52,7 +52,7 @@ public:
 
   /// The same memory as elements of another type.
   Value reinterpret(Value buffer, Type element);
-  /// Appends a parameter to the function, before any loop is begun.
+  /// Appends a parameter to the function.
   Value addParameter(Type type, StringRef name);
 
   Value valueOf(const Index &index);

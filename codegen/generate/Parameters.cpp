@@ -49,6 +49,7 @@ public:
     reference.layout.offset.constant = first;
     tensor.alignment =
         std::gcd(bufferAlignment / byteWidth(reference.buffer->element), first.divisor());
+    tensor.alignment = reference.buffer->isRing ? 1 : tensor.alignment;
     for (Extent stride : reference.loopStrides)
       tensor.alignment = std::gcd(tensor.alignment, stride.divisor());
 

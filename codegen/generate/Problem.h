@@ -39,6 +39,8 @@ struct Problem {
   bool isOrdered = false;
   /// The model's weights are too many for any cache, so each run reads them from memory.
   bool streamsWeights = false;
+  /// As `Interface` has it. Then a sum's order may not depend on its row.
+  bool isStream = false;
   /// The buffer for each table of a `prim.lookup`.
   DenseMap<Attribute, Value> tables;
 

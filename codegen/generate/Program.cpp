@@ -2,6 +2,7 @@
 
 #include "codegen/generate/Parameters.h"
 #include "codegen/generate/PlanAction.h"
+#include "dialect/kernel/CpuOps.h"
 #include "dialect/prim/Rewrite.h"
 #include "dialect/support/Blobs.h"
 #include "dialect/support/Signature.h"
@@ -32,13 +33,19 @@ plan::Weights inheritedWeights(ModuleOp module) {
 
 func::FuncOp findModel(ModuleOp module) {
   auto model = module.lookupSymbol<func::FuncOp>(signature::entry);
-  if (!model || !model.getBody().hasOneBlock() || !llvm::hasSingleElement(module.getOps())) {
+  if (!model || !model.getBody().hasOneBlock() ||
+      llvm::range_size(module.getOps()) != (module.lookupSymbol(signature::prepare) ? 2 : 1)) {
     module.emitError("a model must be one function, @") << signature::entry << ", of one block";
     return {};
   }
   for (Operation *op : prim::tensorOps(model)) {
     if (!isa_and_present<prim::PrimDialect>(op->getDialect()) && !isa<func::ReturnOp>(op)) {
       op->emitOpError("cannot be compiled: it is neither an operator nor a primitive");
+      return {};
+    }
+    if (isa<prim::ParameterOp>(op) && !op->hasAttr(plan::blockOffset) &&
+        !module.lookupSymbol(signature::prepare)) {
+      op->emitOpError("needs a function @") << signature::prepare;
       return {};
     }
   }
@@ -53,6 +60,12 @@ llvm::Expected<Target> targetOf(ModuleOp module) {
 
 Interface interfaceOf(ModuleOp module) {
   return Interface(module.lookupSymbol<func::FuncOp>(signature::entry));
+}
+
+ModuleOp preparationOf(ModuleOp module) {
+  auto inner = module.getOps<ModuleOp>();
+  return !inner.empty() && (*inner.begin())->hasAttr(program::blockBytes) ? *inner.begin()
+                                                                          : nullptr;
 }
 
 void tidy(func::FuncOp function) {
@@ -77,6 +90,21 @@ ProgramBuilder::ProgramBuilder(func::FuncOp model, const Target &target,
   auto isOpen = [](const Port &port) { return port.shape().isOpen(); };
   if (plan.stages.size() > 1 || llvm::any_of(interface.inputs, isOpen))
     sizes.emplace(interface);
+  hasParameters = llvm::any_of(
+      plan.buffers, [](auto &buffer) { return buffer.space == plan::Space::Parameters; });
+}
+
+void ProgramBuilder::advanceHistories(KernelBuilder &builder, ValueRange spaces) const {
+  for (const Port &port : interface.state) {
+    if (!port.history)
+      continue;
+    int64_t rows = port.history->rows.shape[0];
+    Value ring = kernel::ViewOp::create(builder, bufferType(builder.getI32Type()),
+                                        spaces[static_cast<unsigned>(plan::Space::State)],
+                                        builder.valueOf(port.keptOffset));
+    kernel::AdvanceOp::create(builder, ring, builder.valueOf(port.history->added), rows,
+                              port.bytes() / rows);
+  }
 }
 
 void ProgramBuilder::forEachStage(KernelBuilder &builder,
@@ -239,6 +267,8 @@ func::FuncOp ProgramBuilder::addFunctionOnSpaces(StringRef name) {
     add("input" + Twine(i), true);
   for (size_t i = 0; i < interface.outputs.size(); ++i)
     add("output" + Twine(i), false);
+  if (hasParameters)
+    add("parameters", true);
   if (sizes)
     add("sizes", true);
   add("status", false);
@@ -257,8 +287,9 @@ unsigned ProgramBuilder::spaceOf(const plan::Buffer &buffer) const {
   unsigned firstInput = static_cast<unsigned>(plan::Space::Input);
   if (buffer.space == plan::Space::Output)
     return firstInput + interface.inputs.size() + buffer.index;
-  if (buffer.space >= plan::Space::Status)
+  if (buffer.space >= plan::Space::Parameters)
     return firstInput + interface.inputs.size() + interface.outputs.size() +
+           (hasParameters && buffer.space != plan::Space::Parameters) +
            (sizes && buffer.space == plan::Space::Status);
   return static_cast<unsigned>(buffer.space) + buffer.index;
 }
@@ -273,6 +304,14 @@ Value ProgramBuilder::address(KernelBuilder &builder, const plan::Reference &ref
   for (auto [stride, iteration] : llvm::zip_first(reference.loopStrides, iterations))
     element = element + iteration * stride;
   Index offset = element * byteWidth(buffer.element) + buffer.offset;
+  if (buffer.isRing) {
+    Value ring =
+        kernel::ViewOp::create(builder, bufferType(builder.getI32Type()), spaces[spaceOf(buffer)],
+                               builder.valueOf(buffer.offset - bufferAlignment));
+    Value start = kernel::LoadOp::create(builder, builder.getI32Type(), ring, builder.valueOf(0));
+    offset = offset + Index(arith::IndexCastOp::create(builder, builder.getIndexType(), start),
+                            {0, buffer.bytes});
+  }
   if (buffer.holder)
     offset = offset + copy * (buffer.holder->bytes / buffer.holder->copies);
   return kernel::ViewOp::create(builder, bufferType(buffer.element), spaces[spaceOf(buffer)],
@@ -352,7 +391,7 @@ LogicalResult ProgramBuilder::finish() {
   std::vector<char> weights = plan.weights.takeBytes();
   auto type = RankedTensorType::get({std::ssize(weights)}, builder.getI8Type());
   module->setAttr(program::weights, takeElements(type, std::move(weights)));
-  if (target.gpu || module->hasAttr(program::shapes))
+  if (target.gpu || module->hasAttr(program::shapes) || module->hasAttr(program::blockBytes))
     module->setAttr(program::weightSizes, builder.getDenseI64ArrayAttr(plan.weights.sizes()));
   module->setAttr(program::arenaBytes, builder.getI64IntegerAttr(arenaBytes));
   module->setAttr(program::peakBytes, builder.getI64IntegerAttr(plan.peakBytes));

@@ -36,6 +36,9 @@ constexpr llvm::StringLiteral entry = "kernel.entry";
 /// adds what is new.
 constexpr llvm::StringLiteral weightSizes = "kernel.weight_sizes";
 
+/// On the module that prepares a model's parameters, which that model's holds: its output's size.
+constexpr llvm::StringLiteral blockBytes = "kernel.block_bytes";
+
 /// On a function: it is an OpenCL kernel, for work-groups of this many items.
 constexpr llvm::StringLiteral groupSize = "kernel.group_size";
 
@@ -90,7 +93,9 @@ public:
   /// Equal layers then have one function, which replaces this one. Fixed extents need no table to
   /// be read, so their offsets stay constants.
   SmallVector<int32_t> generalize(func::FuncOp &function);
-  bool hasCaches() const { return interface.hasCaches(); }
+  const Interface &ports() const { return interface; }
+  /// Ends a run by moving each history on.
+  void advanceHistories(KernelBuilder &builder, ValueRange spaces) const;
   /// Refuses a run in which a buffer would have more bytes than this.
   void limitBuffers(int64_t bytes, StringRef target);
 
@@ -100,12 +105,15 @@ public:
   KernelCall generate(const plan::Launch &launch, Generator generator);
 
   /// Adds an empty function whose parameters are the weights, the state, the arena, the inputs, the
-  /// outputs and the status, as bytes. With open extents, the table of sizes comes before the
-  /// status.
+  /// outputs, any block of parameters, any table of sizes, and the status. All but the table are
+  /// bytes.
   func::FuncOp addFunctionOnSpaces(StringRef name);
 
-  /// The buffers of `call`, given every space, the iterations of the loops around it, and which
+  /// Where a tensor starts, given every space, the iterations of the loops around it, and which
   /// copy of scratch memory is its own.
+  Value address(KernelBuilder &builder, const plan::Reference &reference, ValueRange spaces,
+                ArrayRef<Index> iterations, const Index &copy = 0) const;
+  /// Likewise, the buffers of `call`.
   SmallVector<Value> arguments(KernelBuilder &builder, const KernelCall &call, ValueRange spaces,
                                ArrayRef<Index> iterations, const Index &copy = 0) const;
 
@@ -126,8 +134,7 @@ public:
 private:
   /// The parameter of a function on spaces in which `buffer` lies.
   unsigned spaceOf(const plan::Buffer &buffer) const;
-  Value address(KernelBuilder &builder, const plan::Reference &reference, ValueRange spaces,
-                ArrayRef<Index> iterations, const Index &copy = 0) const;
+
   void readSizes(func::FuncOp function, function_ref<Value()> table);
   LogicalResult addSizeProgram();
   /// Erases `function` if it has a twin. Returns that, or else null.
@@ -142,6 +149,7 @@ private:
   std::optional<plan::SizeTable> sizes;
   DenseMap<llvm::hash_code, SmallVector<func::FuncOp, 1>> kernels;
   int64_t kernelCount = 0;
+  bool hasParameters = false;
 };
 
 /// The module's `@main`, if it is made of primitives alone. Otherwise reports why not.
@@ -151,6 +159,9 @@ func::FuncOp findModel(ModuleOp module);
 llvm::Expected<Target> targetOf(ModuleOp module);
 
 Interface interfaceOf(ModuleOp module);
+
+/// Of a module for a CPU: the one inside it that prepares its parameters, or null.
+ModuleOp preparationOf(ModuleOp module);
 
 /// Removes repeated and dead ops.
 void tidy(func::FuncOp function);

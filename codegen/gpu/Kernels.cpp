@@ -67,7 +67,8 @@ private:
   /// A decoder runs on a prompt and then on single tokens, which want another kernel.
   void lower(const plan::Launch &whole, ShapeRef loops) {
     Extent runs = 1;
-    if (std::optional<int64_t> axis = program.hasCaches() ? openRowsOf(whole) : std::nullopt) {
+    if (std::optional<int64_t> axis =
+            program.ports().hasCaches() ? openRowsOf(whole) : std::nullopt) {
       Extent rows = whole.outputs.front().layout.shape[*axis];
       plan::Launch single = whole;
       for (plan::Reference &tensor : llvm::concat<plan::Reference>(single.inputs, single.outputs))

@@ -8,6 +8,8 @@
 #include "runtime/include/ingot/abi.h"
 
 #include "artifact_generated.h"
+#include "codegen/package/Description.h"
+#include "runtime/core/SavedState.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/xxhash.h"
 
@@ -29,18 +31,27 @@ format::ElementType elementType(const Port &port) {
   return (type.isUnsignedInteger() ? without : withSign)[llvm::Log2_64(byteWidth(type))];
 }
 
+/// Other code reads none of version 2's fields, and exports nothing more.
+bool needsAbi2(ModuleOp module) {
+  return module->hasAttr(program::sizes) || preparationOf(module) ||
+         interfaceOf(module).hasHistories();
+}
+
 /// A shared object that exports the variant's entry point.
 FailureOr<Binary> buildNativeCode(ModuleOp module, const Target &target,
                                   const Toolchain &toolchain) {
-  ScopedVariant variant{module, "model"};
-  FailureOr<std::vector<std::string>> sources = printSources(variant, 0);
+  std::vector<ScopedVariant> scoped{{module, "model"}};
+  if (ModuleOp preparation = preparationOf(module))
+    scoped.push_back({preparation, "prepare"});
+  FailureOr<std::vector<std::string>> sources = printSources(scoped, 0);
   if (failed(sources))
     return failure();
-  // The plan is last.
   std::erase(*sources, "");
-  sources->back() += "\nextern \"C\" INGOT_EXPORT int32_t ingot_entry(const ingot_call *call) {\n"
-                     "  return ingot::" +
-                     variant.scope + "::run(call);\n}\n";
+  llvm::json::Object data = describeKeptState(interfaceOf(module));
+  data["scope"] = scoped.front().scope;
+  data["prepareScope"] = scoped.back().scope;
+  data["parameters"] = describeParameters(module);
+  sources->back() += render("exports", std::move(data));
   std::vector<OutputFile> files;
   for (std::string &source : *sources)
     files.push_back({partName("model", files.size() + 1), std::move(source)});
@@ -70,10 +81,11 @@ public:
     uint32_t weights = addBlob(ElementBytes(module->getAttrOfType<ElementsAttr>(program::weights)));
     int64_t arenaBytes = 0;
     module.walk([&](ModuleOp code) {
-      arenaBytes =
-          std::max(arenaBytes, code->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
+      if (code != preparationOf(module))
+        arenaBytes =
+            std::max(arenaBytes, code->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
     });
-    needsVersion2 |= module->hasAttr(program::sizes) || label;
+    needsVersion2 |= needsAbi2(module) || label;
     arenaBytes = module->hasAttr(program::unbounded) ? 0 : arenaBytes;
     variants.push_back(format::CreateVariant(
         builder, name, cpu, inputs, outputs, weights, arenaBytes,
@@ -179,10 +191,10 @@ private:
     if (object->architecture == "arm" && !target.exactLevel.empty())
       features.emplace_back("neon");
     auto architecture = text(object->architecture);
-    // Code for fixed extents reads none of version 2's fields.
+
     auto program = sizes(module);
     return format::CreateNativeCode(builder, addBlob(object->bytes),
-                                    /*abi_version=*/program.IsNull() ? 1 : 2, architecture,
+                                    /*abi_version=*/needsAbi2(module) ? 2 : 1, architecture,
                                     builder.CreateVectorOfStrings(features), program)
         .Union();
   }
@@ -222,6 +234,15 @@ private:
 };
 
 } // namespace
+
+llvm::Expected<ArrayRef<char>> readSavedState(const Interface &interface, uint32_t fingerprint,
+                                              StringRef file) {
+  std::string artifact = ArtifactWriter().finish(interface, fingerprint);
+  ArrayRef<uint8_t> saved = llvm::arrayRefFromStringRef(file);
+  if (runtime::verifySavedState(*format::GetArtifact(artifact.data()), interface.stateBytes, saved))
+    return llvm::createStringError(Twine(ingot_last_error()));
+  return ArrayRef(file.data() + sizeof(runtime::SavedStateHeader), interface.stateBytes);
+}
 
 FailureOr<std::string> buildArtifact(ArrayRef<ModuleOp> variants, const Toolchain &toolchain) {
   ArtifactWriter writer;

@@ -55,6 +55,13 @@ std::string floatLiteral(double value) {
   return text;
 }
 
+/// C has no empty arrays.
+std::string arrayLiteral(ArrayRef<int64_t> numbers) {
+  return numbers.empty()
+             ? "{1}"
+             : formatv("{{{0}}", llvm::make_range(numbers.begin(), numbers.end())).str();
+}
+
 /// A float holds every value of such a type.
 bool canQuantize(const Port &port) {
   return port.scale != 0 && port.type.getElementTypeBitWidth() <= 16;
@@ -94,26 +101,23 @@ private:
         port.shape(), [](Extent extent) { return isBounded(extent) ? extent.greatest() : -1; });
     bool hasBound = !llvm::is_contained(shape, -1);
     int64_t elements = hasBound ? product(shape).stored() : 0;
-    Object data{
-        {"role", role},
-        {"position", position},
-        {"comma", parameters.empty() ? "" : ","},
-        {"const", isInput ? "const " : ""},
-        {"function", function},
-        {"MACRO", StringRef(function).upper()},
-        {"Class", llvm::convertToCamelFromSnakeCase(className, /*capitalizeFirst=*/true)},
-        {"summary", summary(port)},
-        {"text", escaped(port.name)},
-        {"type", cType(port)},
-        {"rank", shape.size()},
-        // C has no empty arrays.
-        {"shape", shape.empty()
-                      ? "{1}"
-                      : formatv("{{{0}}", llvm::make_range(shape.begin(), shape.end())).str()},
-        {"elements", std::to_string(elements)},
-        {"bytes", std::to_string(elements * byteWidth(port.type.getElementType()))},
-        {"scale", floatLiteral(port.scale)},
-        {"zeroPoint", formatv(port.zeroPoint < 0 ? "({0})" : "{0}", port.zeroPoint).str()}};
+    Object data{{"role", role},
+                {"position", position},
+                {"comma", parameters.empty() ? "" : ","},
+                {"const", isInput ? "const " : ""},
+                {"function", function},
+                {"MACRO", StringRef(function).upper()},
+                {"Class", llvm::convertToCamelFromSnakeCase(className, /*capitalizeFirst=*/true)},
+                {"summary", summary(port)},
+                {"text", escaped(port.name)},
+                {"type", cType(port)},
+                {"rank", shape.size()},
+
+                {"shape", arrayLiteral(shape)},
+                {"elements", std::to_string(elements)},
+                {"bytes", std::to_string(elements * byteWidth(port.type.getElementType()))},
+                {"scale", floatLiteral(port.scale)},
+                {"zeroPoint", formatv(port.zeroPoint < 0 ? "({0})" : "{0}", port.zeroPoint).str()}};
     data["parameter"] = parameter(isInput ? "in " : "out ", port.name);
     data["firstExtent"] = std::exchange(extentCount, extentCount + shape.size());
     data["dependsOnData"] = dependsOnData(port, isInput);
@@ -142,7 +146,7 @@ private:
   std::set<int64_t> given;
 };
 
-/// What a reset writes: all of the state but its caches.
+/// What a reset writes: all of the state but its caches, and the room in its rings.
 Array describeResets(const Interface &interface) {
   Array resets;
   int64_t source = 0;
@@ -152,10 +156,11 @@ Array describeResets(const Interface &interface) {
                               {"bytes", std::to_string(bytes)},
                               {"source", std::to_string(std::exchange(source, source + bytes))}});
   };
-  if (!interface.hasCaches())
+  if (!interface.hasCaches() && !interface.hasHistories())
     return add(0, interface.stateBytes), resets;
   for (const Port &port : interface.state)
-    add(port.offset, port.length.empty() ? port.bytes().stored() : 0);
+    add(port.keptOffset,
+        port.length.empty() ? (port.history ? bufferAlignment : 0) + port.bytes().stored() : 0);
   return resets;
 }
 
@@ -169,9 +174,20 @@ Array describeCaches(const Interface &interface) {
       caches.push_back(Object{{"position", caches.size()},
                               {"text", escaped(cache->length)},
                               {"capacity", cache->shape()[0].text()},
-                              {"offset", std::to_string(length.offset)}});
+                              {"offset", std::to_string(length.keptOffset)}});
   }
   return caches;
+}
+
+llvm::json::Value describeStream(ModuleOp variant) {
+  Operation *model = variant.lookupSymbol(signature::entry);
+  auto number = [&](StringRef name) {
+    return std::to_string(model->getAttrOfType<IntegerAttr>(name).getInt());
+  };
+  if (!model->hasAttr(signature::latency))
+    return false;
+  return Object{{"latency", number(signature::latency)},
+                {"field", number(signature::receptiveField)}};
 }
 
 /// Its table of sizes goes at `stateBytes`, which grows.
@@ -269,8 +285,10 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
       {"hasCaches", interface.hasCaches()},
       {"caches", describeCaches(interface)},
       {"resets", describeResets(interface)},
+      {"parameters", describeParameters(variants)},
+      {"stream", describeStream(variants.back())},
       {"random", isRandom},
-      {"randomOffset", std::to_string(isRandom ? random->offset : 0)},
+      {"randomOffset", std::to_string(isRandom ? random->keptOffset : 0)},
 
       {"arenaBytes", std::to_string(options.usesRuntime ? 0 : arenaBytes)},
       {"weightBytes", std::to_string(weightBytes)},
@@ -287,6 +305,47 @@ Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleOp> shapes,
       {"firstSuffix", shapesSuffix(shapes.front())},
       {"shapeCount", shapes.size()},
       {"shapes", std::move(described)}};
+}
+
+Object describeKeptState(const Interface &interface) {
+  Array states;
+  for (const Port &port : interface.state) {
+    prim::Layout rows = port.history ? port.history->rows : prim::Layout();
+    states.push_back(Object{{"position", states.size()},
+                            {"declared", std::to_string(port.offset)},
+                            {"kept", std::to_string(port.keptOffset)},
+                            {"bytes", port.bytes().text()},
+                            {"element", byteWidth(port.type.getElementType())},
+                            {"rank", port.history ? llvm::json::Value(rows.rank()) : false},
+                            {"extents", arrayLiteral(rows.shape)},
+                            {"strides", arrayLiteral(rows.offset.strides)}});
+  }
+  return Object{{"hasHistories", interface.hasHistories()},
+                {"stateBytes", std::to_string(interface.stateBytes)},
+                {"states", std::move(states)}};
+}
+
+llvm::json::Value describeParameters(ArrayRef<ModuleOp> variants) {
+  if (!preparationOf(variants.front()))
+    return false;
+  int64_t blockBytes = 0, arenaBytes = 0;
+  for (ModuleOp preparation : llvm::map_range(variants, preparationOf)) {
+    blockBytes =
+        std::max(blockBytes, preparation->getAttrOfType<IntegerAttr>(program::blockBytes).getInt());
+    arenaBytes =
+        std::max(arenaBytes, preparation->getAttrOfType<IntegerAttr>(program::arenaBytes).getInt());
+  }
+  Array list;
+  for (const Port &port : interfaceOf(preparationOf(variants.front())).inputs)
+    list.push_back(Object{{"position", list.size()},
+                          {"text", escaped(port.name)},
+                          {"rank", port.shape().size()},
+                          {"shape", arrayLiteral(port.shape())}});
+  return Object{
+      {"count", list.size()},
+      {"blockBytes", std::to_string(blockBytes)},
+      {"bytes", roundUp(Extent(bufferAlignment) + blockBytes + arenaBytes, bufferAlignment).text()},
+      {"list", std::move(list)}};
 }
 
 Object describeSizes(ModuleOp variant) {

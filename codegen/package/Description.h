@@ -14,6 +14,12 @@ llvm::json::Object describeLibrary(ArrayRef<ModuleOp> variants, ArrayRef<ModuleO
 /// The size program of a variant with open extents.
 llvm::json::Object describeSizes(ModuleOp variant);
 
+/// Where each state is declared and where it is kept.
+llvm::json::Object describeKeptState(const Interface &interface);
+
+/// Those of some variants of one model, with the most memory that any needs; or false.
+llvm::json::Value describeParameters(ArrayRef<ModuleOp> variants);
+
 /// What a variant's label adds to a name, as in "_seq16". Empty if it has none.
 std::string shapesSuffix(ModuleOp variant);
 

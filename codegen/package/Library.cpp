@@ -133,7 +133,7 @@ private:
   }
 
   LogicalResult addKernels() {
-    std::vector<char> state = interfaceOf(variants.back()).initialState();
+    std::vector<char> state = interfaceOf(variants.back()).keptInitialState();
     Array levels;
     llvm::StringMap<size_t> linked;
     for (auto [i, target] : llvm::enumerate(targets)) {
@@ -141,6 +141,9 @@ private:
       for (ModuleOp shapes : shapesOf(i))
         scoped.push_back({shapes, formatv("{0}_{1}{2}", options.name, snakeCase(target.label()),
                                           shapesSuffix(shapes))});
+      ModuleOp preparation = preparationOf(scoped.front().module);
+      if (preparation)
+        scoped.push_back({preparation, scoped.front().scope + "_prepare"});
       // Shares that differ by at most one, and add up.
       FailureOr<std::vector<std::string>> sources =
           printSources(scoped, (options.parts + i) / targets.size());
@@ -150,7 +153,7 @@ private:
       for (const std::string &source : *sources)
         addPart(target, condition, source);
       Array scopes;
-      for (const ScopedVariant &variant : scoped)
+      for (const ScopedVariant &variant : ArrayRef(scoped).drop_back(preparation ? 1 : 0))
         scopes.push_back(Object{{"scope", variant.scope},
                                 {"index", scopes.size()},
                                 {"sizes", variant.module->hasAttr(program::sizes)
@@ -169,6 +172,7 @@ private:
                               {"condition", condition},
                               {"runnable", runnable(target)},
                               {"weights", address},
+                              {"prepareScope", scoped.back().scope},
                               {"scopes", std::move(scopes)}});
     }
     data["levels"] = std::move(levels);

@@ -5,6 +5,7 @@
 // Entries take the place of shapes. The last has all of the state, and each other the start of it.
 #pragma once
 
+#include "codegen/plan/Interface.h"
 #include "codegen/toolchain/Toolchain.h"
 
 #include "mlir/IR/BuiltinOps.h"
@@ -29,6 +30,10 @@ struct LibraryOptions {
 
 /// The bytes of an .ingot file. Failures are reported as diagnostics, here and below.
 FailureOr<std::string> buildArtifact(ArrayRef<ModuleOp> variants, const Toolchain &toolchain);
+
+/// The declared state in a file that a session of such a model has saved.
+llvm::Expected<ArrayRef<char>> readSavedState(const Interface &interface, uint32_t fingerprint,
+                                              StringRef file);
 
 /// NAME.cpp, or the built library; then the headers and all else. Paths are relative.
 FailureOr<std::vector<OutputFile>> buildLibrary(ArrayRef<ModuleOp> variants, LibraryForm form,

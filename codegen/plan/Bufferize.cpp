@@ -38,12 +38,20 @@ public:
     SmallVector<Reference> arguments, results;
     for (auto [i, port] : llvm::enumerate(interface.inputs))
       arguments.push_back(allocate(port.type, Space::Input, i));
-    for (auto [i, port] : llvm::enumerate(interface.outputs))
-      results.push_back(allocate(port.type, Space::Output, i));
+    for (auto [i, port] : llvm::enumerate(interface.outputs)) {
+      auto offset = function.getResultAttrOfType<IntegerAttr>(i, blockOffset);
+      results.push_back(
+          allocate(port.type, Space::Output, offset ? 0 : i, offset ? offset.getInt() : 0));
+    }
     for (const Port &port : interface.state) {
-      arguments.push_back(allocate(port.type, Space::State, 0, port.offset));
+      arguments.push_back(allocate(port.type, Space::State, 0, port.keptOffset));
+      if (Buffer &rows = *arguments.back().buffer; port.history) {
+        rows.offset += bufferAlignment;
+        rows.bytes = port.keptBytes() - bufferAlignment;
+        rows.isRing = true;
+      }
       results.push_back(arguments.back());
-      // A cache uses some of its rows.
+      // A cache or a history uses some of its rows.
       arguments.back().layout =
           prim::Layout::dense(shapeOf(function.getArgument(arguments.size() - 1)));
       results.back().layout =
@@ -74,6 +82,10 @@ private:
     for (const Reference &place : known)
       if (place.layout.isContiguous())
         return place;
+    if (auto parameter = root.getDefiningOp<prim::ParameterOp>())
+      return known.emplace_back(
+          allocate(tensorTypeOf(root), Space::Parameters, 0,
+                   parameter->getAttrOfType<IntegerAttr>(blockOffset).getInt()));
     auto constant = root.getDefiningOp<prim::ConstantOp>();
     return known.emplace_back(
         constant ? allocate(tensorTypeOf(root), Space::Weights, 0,
@@ -102,7 +114,8 @@ private:
     prim::Access access = prim::resolve(use.get());
     Operation *producer = access.root.getDefiningOp();
     if (!producer || producer->getBlock() != use.getOwner()->getBlock() || !access.isWhole() ||
-        isa<prim::ConstantOp>(producer) || stageOf[producer] != stageOf[use.getOwner()])
+        isa<prim::ConstantOp, prim::ParameterOp>(producer) ||
+        stageOf[producer] != stageOf[use.getOwner()])
       return;
     std::optional<prim::Layout> layout = target.layout.reshaped(shapeOf(access.root));
     if (!layout)
@@ -291,14 +304,13 @@ private:
 
   /// Puts a concat that adds rows to `old` in that one's place, so that only the new rows are
   /// written. Nothing reads those before the run has succeeded, so any stage may write them.
-  bool appendInPlace(BlockArgument old, OpOperand &next, const Reference &place) {
+  void appendInPlace(BlockArgument old, OpOperand &next, const Reference &place) {
     auto concat = next.get().getDefiningOp<prim::ConcatOp>();
     if (!concat || concat.getAxis() != 0 || concat.getParts().front() != old ||
         !places[concat].empty())
-      return false;
+      return;
     places[concat].push_back(place);
     granted.insert(&next);
-    return true;
   }
 
   /// A result whose place is also an argument's is that argument's next value.
@@ -313,10 +325,12 @@ private:
       return found == all.end() ? std::nullopt : std::optional(found - all.begin());
     };
     Operation *end = block.getTerminator();
+    for (auto [use, place] : llvm::zip_equal(end->getOpOperands(), results))
+      if (std::optional<size_t> old = indexOf(arguments, place))
+        appendInPlace(block.getArgument(*old), use, place);
     for (auto [use, place] : llvm::zip_equal(end->getOpOperands(), results)) {
       std::optional<size_t> old = indexOf(arguments, place);
-      if (!old || (!appendInPlace(block.getArgument(*old), use, place) &&
-                   mayOverwrite(block.getArgument(*old), use.get())))
+      if (!granted.contains(&use) && (!old || mayOverwrite(block.getArgument(*old), use.get())))
         request(use, place);
     }
     for (Operation &op : llvm::reverse(block)) {

@@ -1,12 +1,15 @@
 #include "codegen/plan/Interface.h"
 
+#include "dialect/prim/PrimOps.h"
 #include "dialect/support/Signature.h"
 
 #include "mlir/Dialect/Quant/IR/QuantTypes.h"
 
 namespace ingot {
 
-static Port readPort(Type type, DictionaryAttr dictionary, const Twine &fallbackName) {
+/// `next` is the type of a state's result.
+static Port readPort(Type type, DictionaryAttr dictionary, const Twine &fallbackName,
+                     Type next = {}) {
   NamedAttrList attributes(dictionary);
   auto name = dyn_cast_if_present<StringAttr>(attributes.get(signature::state));
   if (!name)
@@ -18,6 +21,13 @@ static Port readPort(Type type, DictionaryAttr dictionary, const Twine &fallback
     port.length = length;
     port.type = tensorType(joined(port.shape()[0].greatest(), port.shape().drop_front()),
                            port.type.getElementType());
+  }
+  if (auto history = dyn_cast_if_present<DictionaryAttr>(attributes.get(signature::history))) {
+    Shape strides(history.getAs<DenseI64ArrayAttr>("strides").asArrayRef());
+    port.history = {{Shape(port.shape()), {0, strides}, {}, {}},
+                    shapeOf(cast<RankedTensorType>(next))[0] - port.shape()[0],
+                    history.getAs<ElementsAttr>("initial")};
+    port.type = cast<RankedTensorType>(history.getAs<TypeAttr>("type").getValue());
   }
   port.element = port.type.getElementType();
   port.initial = dyn_cast_if_present<ElementsAttr>(attributes.get(signature::initial));
@@ -32,16 +42,40 @@ static Port readPort(Type type, DictionaryAttr dictionary, const Twine &fallback
   return port;
 }
 
+int64_t Port::keptBytes() const {
+  if (!history)
+    return bytes();
+  // The history moves only in a run that adds fewer rows than it has.
+  int64_t rows = history->rows.shape[0], room = history->added.greatest();
+  return bufferAlignment + bytes() / rows * ((maybe(history->added < rows) ? 2 : 1) * rows + room);
+}
+
 Interface::Interface(func::FuncOp function) {
-  for (auto [i, type] : llvm::enumerate(function.getArgumentTypes()))
-    (function.getArgAttr(i, signature::state) ? state : inputs)
-        .push_back(readPort(type, function.getArgAttrDict(i), "input" + Twine(i)));
+  for (auto [i, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (function.getArgAttr(i, signature::state))
+      state.push_back(
+          readPort(type, function.getArgAttrDict(i), "",
+                   function.getResultTypes().take_back(function.getNumArguments() - i).front()));
+    else
+      inputs.push_back(readPort(type, function.getArgAttrDict(i), "input" + Twine(i)));
+  }
   for (auto [i, type] : llvm::enumerate(function.getResultTypes().drop_back(state.size())))
     outputs.push_back(readPort(type, function.getResultAttrDict(i), "output" + Twine(i)));
-  for (Port &port : state) {
-    port.offset = roundUp(stateBytes, bufferAlignment);
-    stateBytes = port.offset + port.bytes();
+  for (int64_t end = 0; Port &port : state) {
+    port.offset = roundUp(end, bufferAlignment);
+    port.keptOffset = roundUp(stateBytes, bufferAlignment);
+    end = port.offset + port.bytes();
+    stateBytes = port.keptOffset + port.keptBytes();
   }
+}
+
+bool Interface::hasHistories() const {
+  return llvm::any_of(state, [](const Port &port) { return port.history.has_value(); });
+}
+
+bool Interface::isStream() const {
+  return !state.empty() && !hasCaches() &&
+         llvm::any_of(inputs, [](const Port &port) { return port.shape().isOpen(); });
 }
 
 bool Interface::hasCaches() const {
@@ -56,6 +90,20 @@ std::vector<char> Interface::initialState() const {
       bytes.resize(start + port.bytes());
     if (port.initial)
       llvm::copy(ElementBytes(port.initial).bytes(), bytes.begin() + start);
+  }
+  return bytes;
+}
+
+std::vector<char> Interface::keptInitialState() const {
+  if (!hasHistories())
+    return initialState();
+  std::vector<char> bytes;
+  for (const Port &port : state) {
+    if (port.length.empty())
+      bytes.resize(bytes.size() + (port.history ? bufferAlignment : 0) + port.bytes());
+    if (port.initial)
+      llvm::copy(ElementBytes(port.history ? port.history->initial : port.initial).bytes(),
+                 bytes.end() - port.bytes().stored());
   }
   return bytes;
 }
@@ -82,6 +130,15 @@ static LogicalResult verifyCache(func::FuncOp function, unsigned argument, Ranke
   return success();
 }
 
+/// Only the compiler makes one, so this does no more than keep `Interface` from going astray.
+static bool isHistory(func::FuncOp function, unsigned argument, unsigned result) {
+  auto history = function.getArgAttrOfType<DictionaryAttr>(argument, signature::history);
+  auto concat = function.front().back().getOperand(result).getDefiningOp<prim::ConcatOp>();
+  return history && history.getAs<TypeAttr>("type") &&
+         history.getAs<DenseI64ArrayAttr>("strides") && concat && concat.getAxis() == 0 &&
+         concat.getParts().front() == function.getArgument(argument);
+}
+
 static LogicalResult verifyState(func::FuncOp function) {
   unsigned arguments = function.getNumArguments(), results = function.getNumResults();
   for (; arguments && results && function.getArgAttr(arguments - 1, signature::state);
@@ -93,6 +150,11 @@ static LogicalResult verifyState(func::FuncOp function) {
       if (failed(verifyCache(function, arguments - 1,
                              cast<RankedTensorType>(function.getResultTypes()[results - 1]))))
         return failure();
+      continue;
+    }
+    if (function.getArgAttr(arguments - 1, signature::history)) {
+      if (!isHistory(function, arguments - 1, results - 1))
+        return function.emitError("state ") << name << " is not a history";
       continue;
     }
     if (name != function.getResultAttr(results - 1, signature::state) ||

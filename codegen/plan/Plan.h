@@ -10,7 +10,7 @@
 
 namespace ingot::plan {
 
-enum class Space { Weights, State, Arena, Input, Output, Status, Sizes };
+enum class Space { Weights, State, Arena, Input, Output, Parameters, Status, Sizes };
 
 /// What a size is planned for: its bound, or without one its typical value.
 inline int64_t expected(Extent size) { return isBounded(size) ? size.greatest() : size.typical(); }
@@ -26,6 +26,8 @@ struct Buffer {
   Buffer *holder = nullptr;
   /// For such memory: how many copies it is made of, one for each of the loop's tasks.
   int64_t copies = 1;
+  /// For a history's rows. They start further on, by the i32 that lies one alignment before them.
+  bool isRing = false;
 };
 
 /// A tensor in a buffer.
@@ -42,9 +44,7 @@ struct Reference {
 constexpr int64_t orderedRows = 16;
 
 struct Launch {
-  /// A computation, an attention, a scatter, a sort or an iota; or null, for a copy of the one
-  /// input
-  /// to the one output.
+  /// A computation, an attention, a scatter, a sort or an iota; or null, for a copy.
   Operation *op;
   Location location;
   /// One for each operand, but for the base of a scatter, which is in the output already.
@@ -137,6 +137,10 @@ struct Plan {
 
   Extent arenaBytes() const { return stages.back().arenaBytes; }
 };
+
+/// On a `prim.parameter`, and on each result of the model that prepares those: where it lies in the
+/// block of parameters, which is that model's one output.
+constexpr llvm::StringLiteral blockOffset = "kernel.offset";
 
 /// Gives each tensor of a function on primitives a buffer, and adds the copies that are needed.
 /// Constants join those in `weights`.

@@ -67,6 +67,7 @@ static Language cpp() {
       {"store.scalar", "put(&$0[$1], $2)"}, {"store.whole", "store(&$0[$1], $*)"},
       {"store.counted", "store<${count}>(&$0[$1], $*)"},
       {"store.strided", "storeStrided<${count}>(&$0[$1], ${stride}, $2)"},
+      {"advance", "advance<${rows}, ${width}>($0, $1)"},
       {"copy", "copy(&$0[$1], &$2[$3], ${count})"}, {"view", "at<$T>($0, $1)"}};
   // clang-format on
   language.types = {{"index", "Index"}, {"i1", "bool"}, {"f32", "f32"},   {"f16", "f16"},

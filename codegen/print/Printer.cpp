@@ -155,10 +155,15 @@ void Printer::print(kernel::LaunchOp launch) {
          << harmless(launch.getOperators()) << "\");\n";
 }
 
+/// A plan may be cut anywhere, so none of its values gets a name. What it loads are the starts of
+/// rings, which change only at its end.
+static bool isInPlan(Operation *op) {
+  return op->getParentOfType<func::FuncOp>().getName() == program::run;
+}
+
 /// Whether `op`'s one use can take its expression in place of a name.
 static bool isInlined(Operation *op) {
-  if (isa<arith::ConstantOp>(op) ||
-      (isa<kernel::SizeOp>(op) && op->getParentOfType<func::FuncOp>().getName() == program::run))
+  if (isa<arith::ConstantOp>(op) || isInPlan(op))
     return true;
   if (auto view = dyn_cast<kernel::ViewOp>(op))
     return llvm::all_of(view->getUsers(),
@@ -216,7 +221,7 @@ LogicalResult Printer::print(Operation *op) {
   }
   Value result = op->getResult(0);
   bool isBuffer = isa<MemRefType>(result.getType());
-  if (isInlined(op) && (text->code.size() <= longestInlined || isBuffer))
+  if (isInlined(op) && (text->code.size() <= longestInlined || isBuffer || isInPlan(op)))
     texts[result] = std::move(*text);
   else if (isBuffer)
     line() << qualifiers(result) << typeName(result.getType()) << " *" << name(result, "b") << " = "

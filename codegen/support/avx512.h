@@ -56,6 +56,13 @@ INGOT_INLINE auto loadBytes(const void *from) {
   else if constexpr (size == 32)
     return bytes == size ? _mm256_loadu_si256(static_cast<const __m256i *>(from))
                          : _mm256_maskz_loadu_epi8(lowBits(bytes), from);
+  // A masked load cannot take its bytes from a narrower store that has not reached the cache.
+  else if constexpr (bytes == 32)
+    return _mm512_inserti32x8(_mm512_setzero_si512(),
+                              _mm256_loadu_si256(static_cast<const __m256i *>(from)), 0);
+  else if constexpr (bytes == 16)
+    return _mm512_inserti32x4(_mm512_setzero_si512(),
+                              _mm_loadu_si128(static_cast<const __m128i *>(from)), 0);
   else
     return bytes == size ? _mm512_loadu_si512(from)
                          : _mm512_maskz_loadu_epi32(lowBits(bytes / 4), from);

@@ -328,6 +328,27 @@ INGOT_INLINE void leaveIeeeMode(u64 mode) {
     setFloatMode(mode);
 }
 
+// A ring holds the byte at which its history starts and then, after the alignment, the rows. A run
+// has written its new rows right behind the history, so that a window never wraps. Here they are
+// also copied one history's length back, where the start comes once it has gone that far.
+template <Index rows, Index width>
+INGOT_INLINE void advance(i32 *ring, Index added) {
+  constexpr Index kept = rows * width;
+  char *const first = reinterpret_cast<char *>(ring) + INGOT_ALIGNMENT;
+  Index start = *ring + added * width;
+  if (added >= rows) {
+    memcpy(first, first + start, kept);
+    start = 0;
+  } else if (added == 1) {
+    memcpy(first + *ring, first + *ring + kept, width);
+  } else {
+    memcpy(first + *ring, first + *ring + kept, size_t(added * width));
+  }
+  if (start >= kept && (start -= kept) > 0)
+    memcpy(first, first + kept, size_t(start));
+  *ring = i32(start);
+}
+
 template <typename Tasks>
 INGOT_INLINE auto backward(Tasks tasks) {
   return [=](Index begin, Index end) {

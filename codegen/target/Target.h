@@ -18,6 +18,8 @@ struct Target : CpuProfile {
   /// Null unless the kind is `OpenCl`.
   const GpuProfile *gpu = nullptr;
   Precision precision = Precision::Fp32;
+  /// Whether state that is shifted stays in place, which takes about twice its memory.
+  bool keepsHistories = false;
   /// It has tiles, or stands in for a level that has, whose weights it then shares.
   bool packsForTiles = hasTiles;
   /// The most that the state and the arena may take together.

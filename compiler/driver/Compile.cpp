@@ -3,6 +3,7 @@
 #include "codegen/generate/Program.h"
 #include "compiler/driver/Load.h"
 #include "compiler/driver/Outputs.h"
+#include "compiler/driver/Parameters.h"
 #include "compiler/driver/Pipeline.h"
 #include "compiler/driver/Progress.h"
 #include "compiler/driver/Shapes.h"
@@ -13,6 +14,7 @@
 #include "dialect/kernel/GpuOps.h"
 #include "dialect/prim/PrimOps.h"
 #include "dialect/support/Blobs.h"
+#include "dialect/support/Signature.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -69,8 +71,12 @@ public:
       ExtentScope::setRange(name, range.min, range.max);
     for (const auto &[name, extent] : options.typicals)
       ExtentScope::setTypical(name, extent);
+    if (options.streams)
+      ExtentScope::readAsStream();
     ModuleOp first, previous;
     std::vector<ShapeChoice> choices = chooseShapes(options.dims);
+    if (options.emit == CompileOptions::Emit::Parameters)
+      return writeParameters(choices.front());
     for (size_t i : llvm::seq(options.entries.size() * choices.size())) {
       const CompileOptions::Entry &entry = options.entries[i / choices.size()];
       ModuleOp model = runFrontEnd(entry, choices[i % choices.size()]);
@@ -125,9 +131,10 @@ private:
     return success();
   }
 
-  /// The model as primitives, or null.
-  ModuleOp runFrontEnd(const CompileOptions::Entry &entry, const ShapeChoice &choice) {
-    ImportOptions import = entry.import;
+  /// The model as operators, or null.
+  ModuleOp read(const CompileOptions::Entry &entry, const ShapeChoice &choice,
+                ImportOptions &import) {
+    import = entry.import;
     import.dims = choice.dims;
     import.filesRead = &filesRead;
     import.namesFound = import.entry.empty() ? nullptr : &namesFound;
@@ -142,6 +149,36 @@ private:
     if (!model || failed(ExtentScope::verify(model.getLoc())) ||
         (import.entry.empty() && failed(verifyNames())))
       return {};
+    return model;
+  }
+
+  LogicalResult writeParameters(const ShapeChoice &choice) {
+    CompileOptions::Entry entry = options.entries.front();
+    ImportOptions import;
+    ModuleOp model = read(entry, choice, import);
+    entry.model = options.valuesFrom.empty() ? options.model : options.valuesFrom;
+    ModuleOp other = model ? read(entry, choice, import) : nullptr;
+    if (!other || failed(declareParameters(*owners.emplace_back(model.clone()), import)))
+      return failure();
+    ScopedDiagnosticHandler nameFile(&context, [&](Diagnostic &diagnostic) {
+      auto place = dyn_cast<NameLoc>(diagnostic.getLocation());
+      if (place && place.getName().strref().starts_with(entry.model))
+        return failure();
+      emitError(NameLoc::get(StringAttr::get(
+                    &context, entry.model + (place ? ": " + place.getName().str() : ""))),
+                diagnostic.str());
+      return success();
+    });
+    FailureOr<std::string> file = parameterFile(model, other);
+    return failed(file) ? failure() : writeFiles({{options.output, std::move(*file)}});
+  }
+
+  /// The model as primitives, or null.
+  ModuleOp runFrontEnd(const CompileOptions::Entry &entry, const ShapeChoice &choice) {
+    ImportOptions import;
+    ModuleOp model = read(entry, choice, import);
+    if (!model || failed(declareParameters(model, import)))
+      return {};
     PassManager onOperators(&context);
     addOperatorPasses(onOperators, options.roundsAsMicro);
     if (failed(runPasses(onOperators, model)))
@@ -152,7 +189,7 @@ private:
     addFrontEnd(frontEnd);
     if (failed(runPasses(frontEnd, model)) || !findModel(model))
       return {};
-    if (!isMain) {
+    if (entry.model != options.model) {
       auto isSameFile = [&](const auto &other) { return other.model == entry.model; };
       qualifyStates(model, llvm::find_if(options.entries, isSameFile)->import.entry);
     }
@@ -167,9 +204,60 @@ private:
       }
     if (!entry.state.empty())
       releaseReplacedCaches(model);
+    if ((options.streams && failed(stream(model))) || failed(startState(model)))
+      return {};
     if (options.statistics)
       printMultiplyAdds(model, *options.statistics);
     return model;
+  }
+
+  LogicalResult stream(ModuleOp model) {
+    PassManager passes(&context);
+    addStreaming(passes);
+    if (failed(runPasses(passes, model)))
+      return failure();
+    printStream(model, llvm::errs());
+    return success();
+  }
+
+  FailureOr<uint32_t> fingerprint(ModuleOp model) const {
+    return fingerprintOf(model, modelHash,
+                         llvm::filter_to_vector(filesRead, [&](const std::string &file) {
+                           return file != options.model && file != options.tuning &&
+                                  !llvm::is_contained(options.initialState, file);
+                         }));
+  }
+
+  LogicalResult startState(ModuleOp model) {
+    for (const std::string &text : options.initialState)
+      if (FailureOr<uint32_t> own = fingerprint(model);
+          failed(own) || failed(setInitialState(model, text, *own, filesRead)))
+        return failure();
+    return success();
+  }
+
+  /// All of a model's shapes, entries and levels must keep their state alike. Where memory is
+  /// short, only a stream of any block is given the room for rings.
+  bool keepsHistories(ModuleOp model) const {
+    return !model->hasAttr(program::shapes) &&
+           (interfaceOf(model).isStream() ||
+            llvm::none_of(options.targets, std::mem_fn(&Target::savesMemory)));
+  }
+
+  /// In plain loops, which sum as constants are folded.
+  FailureOr<ModuleOp> generatePreparation(ModuleOp module) {
+    ModuleOp own = *owners.emplace_back(splitPrepare(module));
+    Target plain = cantFail(Target::parse("reference", ""));
+    Tuning none;
+    PassManager passes(&context);
+    addPreparation(passes, plain, none);
+    report.ignorePlans();
+    if (!own || failed(runPasses(passes, own)))
+      return failure();
+    roundAsFolded(own);
+    copyWeights(own, module);
+    own->removeAttr(program::weights);
+    return own;
   }
 
   /// Adds the model in kernel IR to the target's other shapes, and its constants to theirs.
@@ -180,9 +268,9 @@ private:
     if (options.keepsSubnormals && !asked.exactLevel.empty() && computesInFloats(model))
       static_cast<CpuProfile &>(target) = cantFail(Target::parse("cpu", asked.exactLevel));
     ModuleOp module = isLast ? model : *owners.emplace_back(model.clone());
+    target.keepsHistories = !target.gpu && keepsHistories(model);
     if (!shapes.empty())
       copyWeights(shapes.back(), module);
-    report.setTarget(target);
     progress.setStage("generating kernels for " + target.label());
     // Matrix units want other primitives, so such a GPU has a back end of its own.
     SmallVector<std::pair<const GpuProfile *, ModuleOp>> others;
@@ -200,10 +288,15 @@ private:
     fork(false);
     // Those come last: a device that is named for none takes the first that it allows.
     std::rotate(others.begin(), others.begin() + forked, others.end());
-    if (failed(generate(module, target, tuning)))
+    FailureOr<ModuleOp> preparation =
+        module.lookupSymbol(signature::prepare) ? generatePreparation(module) : ModuleOp();
+    report.setTarget(target);
+    if (failed(preparation) || failed(generate(module, target, tuning)))
       return failure();
     if (options.statistics)
       printStatistics(module, target, *options.statistics);
+    if (*preparation)
+      module.push_back(owners.pop_back_val().release());
     if (failed(addOtherGpus(module, target, others)))
       return failure();
     progress.setStage("building the code");
@@ -258,10 +351,13 @@ private:
     for (auto [target, shapes] : llvm::zip_equal(options.targets, variantsByTarget))
       if (!target.hasTiles || llvm::any_of(shapes, holds<kernel::TileSetUpOp>))
         llvm::append_range(variants, shapes);
-    auto dataFiles = llvm::filter_to_vector(
-        filesRead, [&](StringRef file) { return file != options.model && file != options.tuning; });
-    if (!isDot && failed(setFingerprint(variants.back(), modelHash, dataFiles)))
-      return failure();
+    if (!isDot && !interfaceOf(variants.back()).state.empty()) {
+      FailureOr<uint32_t> own = fingerprint(variants.back());
+      if (failed(own))
+        return failure();
+      variants.back()->setAttr(fingerprintAttribute,
+                               Builder(&context).getI32IntegerAttr(int32_t(*own)));
+    }
     FailureOr<std::vector<OutputFile>> files =
         isDot ? std::vector<OutputFile>{{options.output, report.dot()}}
               : package(variants, options);
@@ -273,7 +369,11 @@ private:
       files->push_back({options.schedules, tuning.decisionsAsJson()});
     if (failed(ExtentScope::verify(UnknownLoc::get(&context))))
       return failure();
-    if (llvm::Error failure = writeOutputs(std::move(*files), filesRead, options))
+    return writeFiles(std::move(*files));
+  }
+
+  LogicalResult writeFiles(std::vector<OutputFile> files) {
+    if (llvm::Error failure = writeOutputs(std::move(files), filesRead, options))
       return error(context) << toString(std::move(failure));
     return success();
   }

@@ -8,7 +8,7 @@
 namespace ingot {
 
 struct CompileOptions {
-  enum class Emit { Artifact, Cpp, Static, Shared, OpenCl, Dot };
+  enum class Emit { Artifact, Cpp, Static, Shared, OpenCl, Dot, Parameters };
 
   /// One function of the result. Entries share their weights, and their state by name.
   struct Entry {
@@ -32,6 +32,12 @@ struct CompileOptions {
   /// The extents of open dimensions that schedules and the report are made for.
   std::vector<std::pair<std::string, int64_t>> typicals;
   bool roundsAsMicro = false;
+  /// Whether a model of a whole signal becomes one of a block.
+  bool streams = false;
+  /// Each is "NAME=VALUES", or a file of saved state.
+  std::vector<std::string> initialState;
+  /// For `Emit::Parameters`: the model whose values are written.
+  std::string valuesFrom;
   /// Whether a model with floats passes over a CPU level that would take subnormals for zero.
   bool keepsSubnormals = false;
   /// The kinds of GPU that get code, beside the OpenCL target's own.

@@ -94,7 +94,8 @@ bool isOwnFile(StringRef path, StringRef successor) {
   if (name.ends_with(".weights") && name == weightsFileName(name.split('.').first, bytes))
     return true;
   bool isArtifact = bytes.substr(4, 4) == "INGT" && bytes.take_front(4).contains('\0');
-  return isArtifact || isOwnText(bytes) || isOwnDepfile(bytes, successor) || isOwnArchive(bytes) ||
+  return isArtifact || bytes.starts_with(StringRef("INGP\1\0", 6)) || isOwnText(bytes) ||
+         isOwnDepfile(bytes, successor) || isOwnArchive(bytes) ||
          isOwnSharedLibrary(bytes, successor) || isUnmarkedSupportHeader(bytes) ||
          bytes == successor;
 }

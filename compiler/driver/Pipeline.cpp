@@ -6,6 +6,7 @@
 #include "compiler/passes/operators/Passes.h"
 #include "compiler/passes/primitives/Passes.h"
 #include "dialect/support/Registry.h"
+#include "dialect/support/Signature.h"
 
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
@@ -60,6 +61,8 @@ constexpr PassEntry allPasses[] = {
     {"ingot-hoist", "Do before a scan what does not depend on its earlier iterations",
      run<hoistOutOfScans>},
     {"ingot-decompose", "Turn operators into primitives", run<decomposeOperators>},
+    {"ingot-stream", "Make a causal model take its signal a block at a time", run<streamModel>},
+    {"ingot-histories", "Keep in place the state that is shifted", run<keepHistories>},
     {"ingot-fuse-attention", "Make attention one primitive", run<fuseAttentionFor>},
     {"ingot-narrow-weights", "Store in 16 bits the weights that lose nothing by it",
      run<narrowWeightsFor>},
@@ -102,10 +105,13 @@ struct ListedPass : PassWrapper<ListedPass, OperationPass<ModuleOp>> {
       getOperation().emitError(toString(chosen.takeError()));
     if (!chosen || (entry.name.ends_with("kernels") && !findModel(getOperation())))
       return signalPassFailure();
+    if (!target)
+      chosen->precision = precision;
     Tuning none;
     for (func::FuncOp model : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
-      if (failed(entry.run(model, *chosen, tuning ? *tuning : none)) ||
-          failed(ExtentScope::verify(getOperation().getLoc())))
+      if (model.getName() != signature::prepare &&
+          (failed(entry.run(model, *chosen, tuning ? *tuning : none)) ||
+           failed(ExtentScope::verify(getOperation().getLoc()))))
         signalPassFailure();
   }
 
@@ -114,6 +120,9 @@ struct ListedPass : PassWrapper<ListedPass, OperationPass<ModuleOp>> {
   Tuning *tuning;
   Option<std::string> kind{*this, "target", llvm::cl::init("cpu")}, cpu{*this, "cpu"},
       gpu{*this, "gpu"};
+  Option<Precision> precision{*this, "precision",
+                              llvm::cl::values(clEnumValN(Precision::Fp16, "fp16", ""),
+                                               clEnumValN(Precision::Bf16, "bf16", ""))};
 };
 
 /// `names` are those of the table, without their prefix.
@@ -137,10 +146,14 @@ void addOperatorPasses(OpPassManager &passes, bool roundsAsMicro) {
 
 void addFrontEnd(OpPassManager &passes) { add(passes, "hoist decompose fold"); }
 
+void addStreaming(OpPassManager &passes) { add(passes, "stream"); }
+
 void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning) {
   bool isGpu = target.kind == Target::Kind::OpenCl, isCpu = target.kind == Target::Kind::Cpu;
   auto then = [&](StringRef names) { add(passes, names, &target, &tuning); };
   tuning.setTarget(target.baseLevel.empty() ? target.label() : target.baseLevel);
+  if (target.keepsHistories)
+    then("histories fold");
   then(isCpu || isGpu ? "cse fuse-attention split-sums cse fuse" : "split-sums");
   if (isCpu)
     then("flush-subnormals fold");
@@ -155,6 +168,10 @@ void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning) {
 
 void addGeneration(OpPassManager &passes, const Target &target, Tuning &tuning) {
   add(passes, target.gpu ? "gpu-kernels" : "cpu-kernels", &target, &tuning);
+}
+
+void addPreparation(OpPassManager &passes, const Target &target, Tuning &tuning) {
+  add(passes, "expand-math cpu-kernels", &target, &tuning);
 }
 
 void registerPasses() {

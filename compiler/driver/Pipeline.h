@@ -14,11 +14,17 @@ void addOperatorPasses(OpPassManager &passes, bool roundsAsMicro);
 /// From operators to primitives, with constants folded. The same for every target.
 void addFrontEnd(OpPassManager &passes);
 
+/// For `--stream`, once the state that the user names is kept.
+void addStreaming(OpPassManager &passes);
+
 /// From there to the primitives that suit a target.
 void addBackEnd(OpPassManager &passes, const Target &target, Tuning &tuning);
 
 /// And from those to kernel IR.
 void addGeneration(OpPassManager &passes, const Target &target, Tuning &tuning);
+
+/// All that a model's `@prepare` needs, once it is a model of its own.
+void addPreparation(OpPassManager &passes, const Target &target, Tuning &tuning);
 
 /// Makes every pass known to a command line.
 void registerPasses();

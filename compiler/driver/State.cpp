@@ -3,6 +3,7 @@
 #include "codegen/generate/Program.h"
 #include "codegen/package/Package.h"
 #include "codegen/plan/Interface.h"
+#include "compiler/import/common/ImportOptions.h"
 #include "dialect/prim/PrimBuilder.h"
 #include "dialect/prim/Rewrite.h"
 #include "dialect/support/Signature.h"
@@ -10,7 +11,6 @@
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 #include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Regex.h"
 #include "llvm/Support/xxhash.h"
 
 #include <set>
@@ -37,7 +37,7 @@ Attribute zerosLike(const Port &port) {
                                 builder.getIntegerAttr(port.type.getElementType(), port.zeroPoint));
 }
 
-/// The concat that `present` is a transpose of,  if it adds to `past` along the first axis in
+/// The concat that `present` is a transpose of, if it adds to `past` along the first axis in
 /// `order`. Then changes that from axes of `present` to those of the concat.
 prim::ConcatOp asAppended(Value present, Value past, Shape &order) {
   Shape own = order;
@@ -273,11 +273,9 @@ void releaseReplacedCaches(ModuleOp module) {
 FailureOr<bool> dropOutputs(ModuleOp module, StringRef pattern, bool isRequired) {
   auto model = module.lookupSymbol<func::FuncOp>(signature::entry);
   Interface interface(model);
-  auto texts = llvm::map_to_vector(llvm::split(pattern, '*'), llvm::Regex::escape);
-  llvm::Regex regex("^" + llvm::join(texts, ".*") + "$");
   BitVector dropped(model.getNumResults());
   for (auto [i, port] : llvm::enumerate(interface.outputs))
-    dropped[i] = regex.match(port.name);
+    dropped[i] = matches(pattern, port.name);
   if ((isRequired && dropped.none()) || (dropped.any() && dropped.all()))
     return emitError(UnknownLoc::get(module.getContext()), "--drop-output=")
            << pattern << " matches " << (dropped.any() ? "all" : "none")
@@ -300,9 +298,8 @@ void qualifyStates(ModuleOp module, StringRef prefix) {
   }
 }
 
-LogicalResult setFingerprint(ModuleOp module, uint64_t modelHash, ArrayRef<std::string> dataFiles) {
-  if (interfaceOf(module).state.empty())
-    return success();
+FailureOr<uint32_t> fingerprintOf(ModuleOp module, uint64_t modelHash,
+                                  ArrayRef<std::string> dataFiles) {
   std::set<uint64_t> hashes = {modelHash};
   for (const std::string &path : std::set(dataFiles.begin(), dataFiles.end())) {
     auto file = llvm::MemoryBuffer::getFile(path, false, /*RequiresNullTerminator=*/false);
@@ -311,8 +308,38 @@ LogicalResult setFingerprint(ModuleOp module, uint64_t modelHash, ArrayRef<std::
              << path << "': " << file.getError().message();
     hashes.insert(llvm::xxHash64((*file)->getBuffer()));
   }
-  module->setAttr(fingerprintAttribute,
-                  Builder(module).getI32IntegerAttr(int32_t(llvm::sum_of(hashes) | 1)));
+  return static_cast<uint32_t>(llvm::sum_of(hashes) | 1);
+}
+
+LogicalResult setInitialState(ModuleOp module, StringRef text, uint32_t fingerprint,
+                              std::vector<std::string> &filesRead) {
+  auto model = module.lookupSymbol<func::FuncOp>(signature::entry);
+  Interface interface(model);
+  Location flag = NameLoc::get(StringAttr::get(module.getContext(), "--initial-state=" + text));
+  auto start = [&](size_t state, ElementsAttr elements) {
+    model.setArgAttr(interface.inputs.size() + state, signature::initial, elements);
+  };
+  if (interface.state.empty() || interface.hasCaches())
+    return emitError(flag, interface.hasCaches() ? "a model with caches starts empty"
+                                                 : "the model keeps no state");
+  auto [name, values] = text.rsplit('=');
+  if (std::optional<unsigned> state = indexOf(interface.state, name); state && name != text) {
+    ElementsAttr elements = parseInputValue(values, interface.state[*state].type, flag);
+    return elements ? (start(*state, elements), success()) : failure();
+  }
+  auto file = llvm::MemoryBuffer::getFile(text, false, /*RequiresNullTerminator=*/false);
+  if (!file)
+    return emitError(flag, "cannot read that file: ")
+           << file.getError().message() << ". Nor is it NAME=VALUES for one of "
+           << names(interface.state);
+  filesRead.emplace_back(text);
+  llvm::Expected<ArrayRef<char>> saved =
+      readSavedState(interface, fingerprint, (*file)->getBuffer());
+  if (!saved)
+    return emitError(flag, toString(saved.takeError()));
+  for (auto [i, port] : llvm::enumerate(interface.state))
+    if (port.name != signature::random)
+      start(i, makeElements(port.type, saved->slice(port.offset, port.bytes())));
   return success();
 }
 

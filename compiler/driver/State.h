@@ -28,8 +28,13 @@ BlockArgument insertState(func::FuncOp model, size_t place, Type type, Dictionar
                           Value next = {});
 void erasePorts(func::FuncOp model, unsigned argument, unsigned result);
 
-/// Gives a program that has state the fingerprint of its source: a file with this XXH64, and the
-/// others that hold its weights. runtime/core/artifact.fbs defines it.
-LogicalResult setFingerprint(ModuleOp module, uint64_t modelHash, ArrayRef<std::string> dataFiles);
+/// The fingerprint of a model's source: a file with this XXH64, and the others that hold its
+/// weights. runtime/core/artifact.fbs defines it.
+FailureOr<uint32_t> fingerprintOf(ModuleOp module, uint64_t modelHash,
+                                  ArrayRef<std::string> dataFiles);
+
+/// `text` is "NAME=VALUES" for one state, or the path of state that this model has saved.
+LogicalResult setInitialState(ModuleOp module, StringRef text, uint32_t fingerprint,
+                              std::vector<std::string> &filesRead);
 
 } // namespace ingot

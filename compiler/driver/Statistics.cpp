@@ -3,6 +3,7 @@
 #include "codegen/generate/Program.h"
 #include "codegen/package/Footprint.h"
 #include "dialect/prim/PrimOps.h"
+#include "dialect/support/Signature.h"
 
 #include "llvm/Support/Format.h"
 
@@ -10,7 +11,7 @@ namespace ingot {
 
 void printMultiplyAdds(ModuleOp model, raw_ostream &out) {
   double floats = 0, integers = 0;
-  model.walk([&](prim::ContractOp contract) {
+  model.lookupSymbol(signature::entry)->walk([&](prim::ContractOp contract) {
     double count = 1;
     for (int64_t extent : typicalOf(shapeOf(contract.getLhs())))
       count *= static_cast<double>(extent);
@@ -24,6 +25,15 @@ void printMultiplyAdds(ModuleOp model, raw_ostream &out) {
         (shapeOf(op.getLhs())[0] * product(shapeOf(op.getWeights()))).typical());
   });
   out << llvm::format("multiply-adds: %.0f float, %.0f integer\n", floats, integers);
+}
+
+void printStream(ModuleOp model, raw_ostream &out) {
+  auto number = [&](StringRef name) {
+    return model.lookupSymbol(signature::entry)->getAttrOfType<IntegerAttr>(name).getInt();
+  };
+  int64_t field = number(signature::receptiveField);
+  out << "ingot-compile: note: in steps, the stream's latency is " << number(signature::latency)
+      << " and its receptive field is " << (field < 0 ? "endless" : std::to_string(field)) << "\n";
 }
 
 void printStatistics(ModuleOp module, const Target &target, raw_ostream &out) {

@@ -13,4 +13,7 @@ void printMultiplyAdds(ModuleOp model, raw_ostream &out);
 /// The kernel calls and the memory of a module in kernel IR.
 void printStatistics(ModuleOp module, const Target &target, raw_ostream &out);
 
+/// For a model that `--stream` has made.
+void printStream(ModuleOp model, raw_ostream &out);
+
 } // namespace ingot

@@ -138,7 +138,11 @@ Scalar accumulate(prim::Computation op, MutableArrayRef<Reader> sources) {
       Scalar lhsZero = contract.getLhsZero(), rhsZero = contract.getRhsZero();
       Column factors = sources[1].read(std::ssize(terms));
       for (auto [term, factor] : llvm::zip_equal(terms, factors))
-        term = apply(kernel::Combiner::Product, term - lhsZero, factor - rhsZero);
+        total = type.isF32()
+                    ? fromFloat(std::fma(asFloat(term), asFloat(factor), asFloat(total)))
+                    : apply(combiner, total,
+                            apply(kernel::Combiner::Product, term - lhsZero, factor - rhsZero));
+      continue;
     }
     for (Scalar term : terms)
       total = apply(combiner, total, term);

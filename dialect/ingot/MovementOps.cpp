@@ -12,6 +12,16 @@ LogicalResult ConstantOp::verify() {
   return verifyElements(*this, getValue());
 }
 
+FailureOr<Shapes> ParameterOp::inferShapes() {
+  return Shapes{Shape(getValue().getShapedType().getShape())};
+}
+
+LogicalResult ParameterOp::verify() {
+  if (!getValue().getElementType().isF32() || !elementOf(getResult()).isF32())
+    return emitOpError("needs a value of f32");
+  return verifyElements(*this, getValue());
+}
+
 FailureOr<Shapes> ReshapeOp::inferShapes() {
   if (failed(verifyLimits(getShape(), [&] { return emitOpError("gives a result that "); })))
     return failure();

@@ -12,6 +12,17 @@ def Ingot_ConstantOp : Ingot_Op<"constant"> {
   let hasVerifier = 1;
 }
 
+def Ingot_ParameterOp : Ingot_Op<"parameter"> {
+  let summary = "Float weights that the user may replace";
+  let description = [{
+    `--parameter` makes these of constants. The compiler numbers them, in `slot`.
+  }];
+  let arguments = (ins StrAttr:$name, ElementsAttr:$value, DefaultValuedAttr<I64Attr, "0">:$slot);
+  let results = (outs Ingot_Tensor:$result);
+  let assemblyFormat = "$name attr-dict $value `` custom<ConstantType>(ref($value), type($result))";
+  let hasVerifier = 1;
+}
+
 class Ingot_MovementOp<string mnemonic> : Ingot_Op<mnemonic, [SameOperandsAndResultElementType]> {
   let results = (outs Ingot_Tensor:$result);
   let hasFolder = 1;

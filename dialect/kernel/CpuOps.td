@@ -7,6 +7,13 @@ def Kernel_PrefetchOp : Kernel_Op<"prefetch"> {
   let assemblyFormat = "$buffer `[` $offset `]` attr-dict `:` type($buffer)";
 }
 
+def Kernel_AdvanceOp : Kernel_Op<"advance"> {
+  let summary = "Makes a history's ring drop its oldest rows for the `added` that follow them";
+  let description = [{ The history has `rows` rows of `width` bytes. scalar.h lays the ring out. }];
+  let arguments = (ins Kernel_Buffer:$ring, Index:$added, I64Attr:$rows, I64Attr:$width);
+  let assemblyFormat = "operands attr-dict `:` type($ring)";
+}
+
 def Kernel_ShuffleOp : Kernel_Op<"shuffle", [Pure, SameOperandsAndResultType]> {
   let summary = "Lane i is lane `picks[i]` of the two operands, counted one after the other";
   let arguments = (ins FixedVectorOfRankAndType<[1], [F32, I32]>:$first,

@@ -6,6 +6,8 @@
 namespace ingot {
 
 Expr expandExp(Expr x);
+/// Fermi's function, 1 / (1 + e^x).
+Expr expandFermi(Expr x);
 Expr expandTanh(Expr x);
 
 } // namespace ingot

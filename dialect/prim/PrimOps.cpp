@@ -2,6 +2,19 @@
 
 #include "dialect/prim/Access.h"
 
+namespace ingot::prim {
+
+static ParseResult parseInlineMap(OpAsmParser &parser, AffineMapAttr &map) {
+  return parser.parseAttribute(map);
+}
+
+/// After an operand, an alias such as `#map` would be read as its result number.
+static void printInlineMap(OpAsmPrinter &printer, Operation *, AffineMapAttr map) {
+  printer << "affine_map<" << map.getValue() << ">";
+}
+
+} // namespace ingot::prim
+
 #include "dialect/prim/PrimDialect.cpp.inc"
 #include "dialect/prim/PrimInterfaces.cpp.inc"
 #define GET_OP_CLASSES

@@ -59,6 +59,13 @@ def Prim_ConstantOp : Prim_Op<"constant", [Pure, AllTypesMatch<["value", "result
   let hasVerifier = 1;
 }
 
+def Prim_ParameterOp : Prim_Op<"parameter", [Pure]> {
+  let summary = "Weights that are known only at run time: a result of the module's `@prepare`";
+  let arguments = (ins I64Attr:$slot);
+  let results = (outs Prim_Tensor:$result);
+  let assemblyFormat = "$slot attr-dict `:` type($result)";
+}
+
 def Prim_IotaOp : Prim_Op<"iota", [Pure]> {
   let summary = "The numbers from 0, for an extent that is open";
   let results = (outs ShapedTensorOf<[I32]>:$result);
@@ -101,7 +108,7 @@ def Prim_ViewOp : Prim_Op<"view", [Pure, SameOperandsAndResultElementType]> {
                        OptionalAttr<ExtentsAttr<0, "">>:$symbols);
   let results = (outs Prim_Tensor:$result);
   let assemblyFormat = [{
-    $source $map (`with` custom<Extents>($symbols)^)? (`fill` `(` $fill^ `)`)? attr-dict
+    $source custom<InlineMap>($map) (`with` custom<Extents>($symbols)^)? (`fill` `(` $fill^ `)`)? attr-dict
     `:` type($source) `to` type($result)
   }];
   let extraClassDeclaration = [{

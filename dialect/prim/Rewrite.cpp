@@ -31,12 +31,24 @@ Value underlying(Value tensor) {
   return tensor;
 }
 
-ConstantOp constantUnder(Value tensor) {
-  auto constant = underlying(tensor).getDefiningOp<ConstantOp>();
-  if (!constant || tensor == constant)
-    return constant;
+bool isWeights(Value tensor) {
+  Value stored = underlying(tensor);
+  if (!isa_and_present<ConstantOp, ParameterOp>(stored.getDefiningOp()))
+    return false;
   auto [root, layout] = resolve(tensor);
-  return layout.reachesOpenly() || shapeOf(root).isOpen() ? nullptr : constantUnder(root);
+  return tensor == stored ||
+         (!layout.reachesOpenly() && !shapeOf(root).isOpen() && isWeights(root));
+}
+
+ConstantOp constantUnder(Value tensor) {
+  return isWeights(tensor) ? underlying(tensor).getDefiningOp<ConstantOp>() : nullptr;
+}
+
+int64_t weightBytes(Operation *parent) {
+  int64_t bytes = 0;
+  for (Operation *op : tensorOps(parent))
+    bytes += isa<ConstantOp, ParameterOp>(op) ? byteSize(op->getResult(0)).stored() : 0;
+  return bytes;
 }
 
 SmallVector<OpOperand *> readersOf(Value tensor) {
@@ -52,7 +64,9 @@ SmallVector<OpOperand *> readersOf(Value tensor) {
   return readers;
 }
 
-static bool isMovable(Operation *op) { return isView(op) || isa_and_present<ConstantOp>(op); }
+static bool isMovable(Operation *op) {
+  return isView(op) || isa_and_present<ConstantOp, ParameterOp>(op);
+}
 
 void placeViews(Operation *parent) {
   DenseSet<Operation *> placed;

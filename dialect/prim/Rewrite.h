@@ -17,6 +17,12 @@ Value underlying(Value tensor);
 /// The constant that `tensor` is made of, unless open dimensions decide which of its elements.
 ConstantOp constantUnder(Value tensor);
 
+/// Whether `tensor` is made of a constant or of a parameter, likewise. Work on it is done once.
+bool isWeights(Value tensor);
+
+/// Of all the constants and parameters inside `parent`.
+int64_t weightBytes(Operation *parent);
+
 /// The uses of `tensor`, and of views of it, by ops that are not views.
 SmallVector<OpOperand *> readersOf(Value tensor);
 

@@ -39,6 +39,8 @@ void ExtentScope::setRange(StringRef name, int64_t least, int64_t greatest) {
 
 void ExtentScope::setTypical(StringRef name, int64_t typical) { tables().typicals[name] = typical; }
 
+void ExtentScope::readAsStream() { tables().isStream = true; }
+
 LogicalResult ExtentScope::verify(Location where) {
   if (isSound() || std::exchange(tables().hasReported, true))
     return success(isSound());
@@ -118,8 +120,18 @@ Extent openDimension(Dimension dimension) {
 }
 
 Extent namedDimension(Dimension dimension) {
-  Extent known = ExtentScope::tables().named.lookup(dimension.name);
-  return known ? known : openDimension(std::move(dimension));
+  ExtentScope::Tables &tables = ExtentScope::tables();
+  if (Extent known = tables.named.lookup(dimension.name))
+    return known;
+  Extent open = openDimension(dimension);
+  if (!tables.isStream)
+    return open;
+  // Longer than any window, so that the formulas which clamp slices and paddings fall away.
+  constexpr int64_t longSignal = 1 << 17;
+  std::string name = open.text() + ".length";
+  Extent length = openDimension({.name = name, .least = longSignal, .block = open});
+  tables.named.erase(name);
+  return tables.named[dimension.name] = length;
 }
 
 SmallVector<Extent> dimensionsOf(Extent extent) {
@@ -130,6 +142,7 @@ SmallVector<Extent> dimensionsOf(Extent extent) {
   };
   visit(extent);
   SmallVector<Extent> dimensions;
+  // NOLINTNEXTLINE(modernize-loop-convert): it grows.
   for (size_t i = 0; i < atoms.size(); ++i) {
     llvm::for_each(atomAt(atoms[i]).operands, visit);
     if (atomAt(atoms[i]).kind == Atom::Kind::Dimension)

@@ -170,6 +170,8 @@ struct Dimension {
   int64_t least = 0, greatest = INT32_MAX, typical = 256;
   /// A bound in terms of earlier dimensions, if it is tighter.
   Extent limit = INT32_MAX;
+  /// For the length of a whole stream: the dimension that counts the steps of one block.
+  Extent block = 0;
 };
 
 /// A new dimension, within any range that its scope has for that name. The name is made into an
@@ -209,6 +211,8 @@ public:
   /// Bounds the dimensions that will be opened under a name.
   static void setRange(StringRef name, int64_t least, int64_t greatest);
   static void setTypical(StringRef name, int64_t typical);
+  /// From now on a named dimension gives a stream's length, whose `block` has its name and range.
+  static void readAsStream();
   static bool hasOpened(StringRef name);
   static bool hasDimensions();
   /// For a diagnostic: "; it has 'a', 'b'", or nothing.

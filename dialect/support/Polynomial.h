@@ -72,7 +72,7 @@ struct ExtentScope::Tables {
   std::map<int64_t, int64_t> assumedLeast;
   /// The first open extent that was taken for a number.
   std::optional<Extent> demanded;
-  bool hasReported = false;
+  bool hasReported = false, isStream = false;
 };
 
 inline const Atom &atomAt(uint32_t number) { return ExtentScope::tables().atoms[number]; }

@@ -48,7 +48,7 @@ public:
   Shape(std::initializer_list<Extent> extents) : SmallVector(extents) {}
   template <typename Iterator>
     requires(!std::convertible_to<Iterator, Extent>)
-  Shape(Iterator begin, Iterator end) : SmallVector(begin, end) {}
+  Shape(const Iterator &begin, const Iterator &end) : SmallVector(begin, end) {}
   template <std::ranges::contiguous_range Numbers>
   Shape(const Numbers &numbers) : SmallVector(numbers.begin(), numbers.end()) {}
   operator ArrayRef<int64_t>() const { return ShapeRef(*this); }

@@ -11,6 +11,12 @@ namespace ingot::signature {
 
 constexpr llvm::StringLiteral entry = "main";
 
+/// The function beside it in a model that has parameters.
+constexpr llvm::StringLiteral prepare = "prepare";
+
+/// Integers on a model that `--stream` has made, in steps. A receptive field of -1 has no end.
+constexpr llvm::StringLiteral latency = "ingot.latency", receptiveField = "ingot.receptive_field";
+
 /// A string on each input and output.
 constexpr llvm::StringLiteral name = "ingot.name";
 
@@ -27,6 +33,12 @@ constexpr llvm::StringLiteral length = "ingot.length";
 inline std::string lengthState(llvm::StringRef dimension) {
   return (length + "." + dimension).str();
 }
+
+/// On a state argument that is a *history*, which a CPU keeps in a ring: a dictionary. The argument
+/// has the axis of time first, and its next value is a concat that adds rows to it, of which as
+/// many are kept. `type` is the state as it was declared, `strides` finds the argument's elements
+/// there, and any `initial` has them in their new order.
+constexpr llvm::StringLiteral history = "ingot.history";
 
 /// On a state argument: its elements before the first run, in the storage type. If absent, zeros.
 constexpr llvm::StringLiteral initial = "ingot.initial";

@@ -209,6 +209,33 @@ ingot_status ingot_session_restore_state(ingot_session *session, const void *dat
   return unwrap(session)->restoreState({static_cast<const uint8_t *>(data), bytes});
 }
 
+static Parameters &parametersOf(const ingot_session *session) {
+  return reinterpret_cast<const Session *>(session)->parameters();
+}
+
+ingot_status ingot_session_prepare(const ingot_session *session, const ingot_array *arrays,
+                                   size_t count, void *memory) {
+  INGOT_REQUIRE(session);
+  static constexpr ingot_array none{};
+  return parametersOf(session).prepare(arrays ? arrays : &none, nullptr, arrays ? count : 0,
+                                       memory);
+}
+
+ingot_status ingot_session_prepare_file(const ingot_session *session, const void *data,
+                                        size_t bytes, void *memory) {
+  INGOT_REQUIRE(session);
+  return parametersOf(session).prepare(nullptr, data, bytes, memory);
+}
+
+ingot_status ingot_session_set_parameters(ingot_session *session, const void *memory) {
+  INGOT_REQUIRE(session);
+  return parametersOf(session).offer(memory);
+}
+
+const void *ingot_session_get_parameters(const ingot_session *session) {
+  return session ? parametersOf(session).inUse() : nullptr;
+}
+
 ingot_status ingot_list_devices(const char *opencl_library, ingot_device_fn visit, void *context) {
   INGOT_REQUIRE(visit);
   INGOT_TRY(opencl::claimForThisProcess());

@@ -3,6 +3,7 @@
 
 #include "core/Bindings.h"
 #include "core/Model.h"
+#include "core/Parameters.h"
 
 #include <algorithm>
 
@@ -56,6 +57,8 @@ public:
   virtual Status describeDeviceBuffer(Role, Binding &) const {
     return fail(INGOT_INVALID_ARGUMENT, "the session runs on the CPU, so it takes no cl_mem");
   }
+
+  Parameters parameters;
 };
 
 template <typename T>

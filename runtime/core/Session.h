@@ -33,6 +33,7 @@ public:
   [[nodiscard]] Status findOutput(size_t index, const void *&data) const;
   [[nodiscard]] Status start(uint32_t flags, ingot_done_fn done, void *context);
   [[nodiscard]] Status wait();
+  Parameters &parameters() const { return executor->parameters; }
   bool isBusy() const { return background.isBusy(); }
 
   [[nodiscard]] Status reset();

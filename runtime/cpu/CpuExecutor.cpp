@@ -47,10 +47,19 @@ public:
     INGOT_TRY(codes.allocate(request.variants.size()));
     for (size_t i = 0; i < codes.size(); ++i)
       INGOT_TRY(codes[i].load(request.model, request.model.variant(*request.variants[i])));
-    INGOT_TRY(state.allocate(request.model.info().state_bytes));
+    // Only a model with one variant for each level has either.
+    kept = static_cast<const ingot_kept_state *>(codes[0].library->find(INGOT_STATE_SYMBOL));
+    if (const auto *table = static_cast<const ingot_parameter_table *>(
+            codes[0].library->find(INGOT_PARAMETERS_SYMBOL))) {
+      parameters.open(table, codes[0].weights);
+      request.info.parameter_count = table->count;
+      request.info.parameters = table->parameters;
+      request.info.parameter_bytes = table->bytes;
+    }
+    INGOT_TRY(state.allocate(kept ? kept->bytes : request.model.info().state_bytes));
     INGOT_TRY(arena.reserve(request.arenaBytes()));
     // The page faults come now, rather than in the first run. Open extents may never need them all.
-    if (!request.variants.front()->is_open)
+    if (!request.variants.front()->is_open || kept)
       std::fill_n(arena.data(), arena.size(), 0);
     call.state = state.data();
     call.arena = arena.data();
@@ -72,6 +81,7 @@ public:
       elapsed = 0;
       kernelStart = nowInNanoseconds();
     }
+    call.parameters = parameters.take();
     return checkEntryStatus(entry(&call));
   }
 
@@ -91,17 +101,24 @@ public:
   }
 
   Status readState(std::span<uint8_t> part, size_t offset) override {
-    copyBytes(part.data(), state.data() + offset, part.size());
+    if (kept)
+      kept->transfer(state.data(), part.data(), offset, part.size(), false);
+    else
+      copyBytes(part.data(), state.data() + offset, part.size());
     return INGOT_OK;
   }
 
   Status writeState(Bytes part, size_t offset) override {
-    copyBytes(state.data() + offset, part.data(), part.size());
+    if (kept)
+      kept->transfer(state.data(), const_cast<uint8_t *>(part.data()), offset, part.size(), true);
+    else
+      copyBytes(state.data() + offset, part.data(), part.size());
     return INGOT_OK;
   }
 
 private:
   struct Code {
+    const NativeLibrary *library = nullptr;
     ingot_entry_fn entry = nullptr;
     const void *weights = nullptr;
     const format::Sizes *sizes = nullptr;
@@ -109,7 +126,7 @@ private:
     Status load(Model &model, const format::Variant &variant) {
       const format::NativeCode &code = *variant.code_as_NativeCode();
       INGOT_TRY(checkHost(code));
-      const NativeLibrary *library = nullptr;
+
       INGOT_TRY(model.share(library, &code, nullptr, model.blob(code.object())));
       entry = reinterpret_cast<ingot_entry_fn>(library->find(INGOT_ENTRY_SYMBOL));
       if (!entry)
@@ -158,6 +175,7 @@ private:
   }
 
   Array<Code> codes;
+  const ingot_kept_state *kept = nullptr;
   ingot_entry_fn entry = nullptr;
   ingot_call call{};
   Array<uint8_t> state;

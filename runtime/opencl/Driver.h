@@ -71,7 +71,7 @@ public:
 
   T get() const { return object; }
 
-  void swap(Handle &other) {
+  void swap(Handle &other) noexcept {
     std::swap(object, other.object);
     std::swap(release, other.release);
   }

@@ -95,6 +95,7 @@ TEST_F(Cpu, FindsTheFeaturesThatTheCompilersLibraryFinds) {
   EXPECT_FEATURE("avx512dq");
   EXPECT_FEATURE("avx512vl");
   EXPECT_FEATURE("avx512vnni");
+  EXPECT_FEATURE("avx512bf16");
 }
 #endif
 

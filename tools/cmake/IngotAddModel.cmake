@@ -128,7 +128,10 @@ function(_ingot_model_flags)
     endif()
   endif()
 
-  foreach(keyword INPUT_SHAPE INPUT_VALUE DIM STATE DROP_OUTPUT SIGNATURE PRECISION)
+  if(arg_STREAM)
+    list(APPEND flags --stream)
+  endif()
+  foreach(keyword INPUT_SHAPE INPUT_VALUE DIM STATE DROP_OUTPUT PARAMETER SIGNATURE PRECISION)
     string(TOLOWER ${keyword} flag)
     string(REPLACE _ - flag ${flag})
     foreach(value IN LISTS arg_${keyword})
@@ -180,9 +183,9 @@ function(_ingot_check_arguments)
 endfunction()
 
 function(ingot_add_model target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;RUNTIME"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;RUNTIME;STREAM"
     "MODEL;NAME;PARTS;SIGNATURE;PRECISION"
-    "TARGET;CPU;INPUT_SHAPE;INPUT_VALUE;DIM;STATE;DROP_OUTPUT;FLAGS;DEPENDS")
+    "TARGET;CPU;INPUT_SHAPE;INPUT_VALUE;DIM;STATE;DROP_OUTPUT;PARAMETER;FLAGS;DEPENDS")
   string(REPLACE , ";" arg_TARGET "${arg_TARGET}")
   string(REPLACE , ";" arg_CPU "${arg_CPU}")
   if(opencl IN_LIST arg_TARGET)

@@ -36,6 +36,8 @@ struct Flags {
                  clEnumValN(Emit::Cpp, "cpp", "Sources for your own toolchain"),
                  clEnumValN(Emit::Static, "static", "A static library, with headers"),
                  clEnumValN(Emit::Shared, "shared", "A shared library, with headers"),
+                 clEnumValN(Emit::Parameters, "parameters",
+                            "The values of --parameter, to load at run time"),
                  clEnumValN(Emit::Dot, "dot", "The operators and kernels, for Graphviz"),
                  clEnumValN(Emit::OpenCl, "opencl", "The OpenCL kernels, to read"))};
   cl::list<std::string> targets{
@@ -43,12 +45,13 @@ struct Flags {
       cl::desc("cpu (default), opencl or reference; several in order of preference")};
   cl::list<std::string> cpus{
       "cpu", cl::CommaSeparated, cl::value_desc("list"), all,
-      cl::desc(
-          "native (default), generic, scalar, x86-64, x86-64-v3, x86-64-v4, x86-64-v4+vnni, or an "
-          "Arm core such as cortex-m4 or cortex-a76; of several, the best that the CPU has runs")};
+      cl::desc("native (default), generic, scalar, x86-64, x86-64-v3[+vnni], "
+               "x86-64-v4[+vnni|+bf16|+amx], or an Arm core such as cortex-m4; of several, the "
+               "best that the CPU has runs")};
   cl::list<std::string> gpus{
       "gpu", cl::CommaSeparated, cl::value_desc("list"), all,
-      cl::desc("desktop (default), mali or adreno; of several, each device takes its own")};
+      cl::desc(
+          "desktop and nvidia (default), mali or adreno; of several, each device takes its own")};
   cl::opt<bool> keepsSubnormals{
       "keep-subnormals", all,
       cl::desc("Uses Helium and ARMv7's NEON only for models without floats")};
@@ -96,6 +99,17 @@ struct Flags {
   cl::list<std::string> state{
       "state", cl::value_desc("input=output"), all,
       cl::desc("Keeps an output as the next run's input; a * in both names pairs many")};
+  cl::list<std::string> initialState{
+      "initial-state", cl::value_desc("file|name=1,2"), all,
+      cl::desc("Starts from state that ingot-run has saved, or gives one state its first values")};
+  cl::opt<bool> streams{"stream", all,
+                        cl::desc("Makes a causal model take its open dimension a block at a time")};
+  cl::list<std::string> parameters{
+      "parameter", cl::value_desc("name"), all,
+      cl::desc("Leaves weights replaceable at run time; a * is any text")};
+  cl::opt<std::string> valuesFrom{
+      "from", cl::value_desc("model"), all,
+      cl::desc("For --emit=parameters: another model of this architecture")};
   cl::list<std::string> dropped{
       "drop-output", cl::value_desc("name"), all,
       cl::desc("Leaves out an output and the work for it; a * is any text")};
@@ -240,6 +254,7 @@ llvm::Error readEntries(const Flags &flags, CompileOptions &options) {
   for (CompileOptions::Entry &entry : options.entries) {
     entry.import.signature = flags.signature;
     entry.import.taps = flags.taps;
+    entry.import.parameters.assign(flags.parameters.begin(), flags.parameters.end());
     if (llvm::Error error = readInputs(flags, options, entry))
       return error;
   }
@@ -342,6 +357,29 @@ llvm::Error readLibrary(const Flags &flags, CompileOptions &options) {
   return llvm::Error::success();
 }
 
+llvm::Error readStreaming(const Flags &flags, CompileOptions &options) {
+  options.streams = flags.streams;
+  options.initialState.assign(flags.initialState.begin(), flags.initialState.end());
+  options.valuesFrom = flags.valuesFrom;
+  bool isOneFunction = flags.entries.empty() && llvm::all_of(options.dims, [](const auto &dim) {
+                         return dim.second.size() == 1;
+                       });
+  if ((flags.streams || !flags.parameters.empty()) && !isOneFunction)
+    return llvm::createStringError(
+        "--stream and --parameter take no --entry and no list of extents: give --dim a range");
+  if (!flags.initialState.empty() && !flags.entries.empty())
+    return llvm::createStringError("--initial-state takes no --entry");
+  if (flags.streams && flags.taps)
+    return llvm::createStringError(
+        "--taps does not apply to --stream: compare the model without it");
+  if (!flags.parameters.empty() && llvm::any_of(options.targets, std::mem_fn(&Target::gpu)))
+    return llvm::createStringError("--parameter is for the cpu and reference targets");
+  if (flags.emit == Emit::Parameters ? flags.parameters.empty() : !flags.valuesFrom.empty())
+    return llvm::createStringError("--emit=parameters needs the --parameter flags that the model "
+                                   "was compiled with, and --from needs --emit=parameters");
+  return llvm::Error::success();
+}
+
 llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   options.model = flags.model;
   options.output = flags.output;
@@ -367,7 +405,7 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
     return llvm::createStringError("--report needs a file of its own");
   options.statistics = flags.statistics ? &llvm::outs() : nullptr;
 
-  for (auto read : {readTargets, readLibrary, readDims})
+  for (auto read : {readTargets, readLibrary, readDims, readStreaming})
     if (llvm::Error error = read(flags, options))
       return error;
   return readEntries(flags, options);

@@ -1,4 +1,5 @@
-/* A QEMU plug-in that prints how many instructions ran. Debian ships no header for the interface. */
+/* A QEMU plug-in that prints how many instructions ran. Debian ships no header for the interface.
+ */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -13,7 +14,10 @@ int qemu_plugin_version = 1;
 static uint64_t total;
 
 static void ran(unsigned cpu, void *instructions) { total += (uintptr_t)instructions; }
-static void ended(uint64_t id, void *context) { printf("instructions %" PRIu64 "\n", total); fflush(stdout); }
+static void ended(uint64_t id, void *context) {
+  printf("instructions %" PRIu64 "\n", total);
+  fflush(stdout);
+}
 
 static void translated(uint64_t id, Block *block) {
   qemu_plugin_register_vcpu_tb_exec_cb(block, ran, 0, (void *)qemu_plugin_tb_n_insns(block));

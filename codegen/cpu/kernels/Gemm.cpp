@@ -29,6 +29,8 @@ public:
     auto size = GemmSize::of(product(rowShape), problem.shape.back(), groups, dot,
                              product(batchShape), static_cast<int64_t>(op.getNarrowGroups()));
     schedule = chooseGemmSchedule(target, size, tuning, builder.getLoc(), panelWidth / lanes);
+    if (problem.isStream && group == 1)
+      schedule = forStream(schedule, target, size);
     if (!hasRoomFor(schedule.chains))
       schedule.chains = 1;
     if (problem.isOrdered)
@@ -38,13 +40,24 @@ public:
   Extent generate() {
     Extent blocks = ceilDiv(product(rowShape), schedule.blockRows), columns = problem.shape.back();
     Shape tasks = joined(batchShape, {blocks, ceilDiv(columns, panelWidth)});
-    return forEachTask(builder, tasks, [&](Point task) {
-      Index panel = task.pop_back_val(), block = task.pop_back_val();
-      builder.tile(panel, columns, panelWidth, [&](const Index &column, int64_t count) {
-        computeBlock(task, block, blocks,
-                     {builder.divide(column, panelWidth).first, column, count});
+    auto computeTasks = [&] {
+      forEachTask(builder, tasks, [&](Point task) {
+        Index panel = task.pop_back_val(), block = task.pop_back_val();
+        builder.tile(panel, columns, panelWidth, [&](const Index &column, int64_t count) {
+          computeBlock(task, block, blocks,
+                       {builder.divide(column, panelWidth).first, column, count});
+        });
       });
-    });
+    };
+    // A stream's single step has so little to do that setting up the loops would take as long.
+    Extent rows = product(rowShape);
+    bool mayBeOneTile = problem.isStream && lanes > 1 && rows.isOpen() && rows.least() == 1 &&
+                        batchShape.empty() && surely(columns <= panelWidth) &&
+                        surely(groups * columns < plan::leastParallelWork / 2);
+    builder.when(
+        mayBeOneTile ? builder.inRange(rows, 2) : Condition{true, {}},
+        [&] { computeTile(Point(rowShape.size()), {0, 0, columns}, std::nullopt); }, computeTasks);
+    return product(tasks);
   }
 
   /// The same with AMX, whose micro-tile is a pair of tiles of rows.
@@ -118,8 +131,9 @@ private:
     };
     if (int64_t half = schedule.rows / 2; half > 1)
       computeRows(floorDiv(count, half) * half, half);
-    llvm::SaveAndRestore chains(
-        schedule.chains, hasRoomFor(2) ? std::max<int64_t>(schedule.chains, 2) : schedule.chains);
+    llvm::SaveAndRestore chains(schedule.chains, hasRoomFor(2) && !(problem.isStream && group == 1)
+                                                     ? std::max<int64_t>(schedule.chains, 2)
+                                                     : schedule.chains);
     computeRows(count, 1);
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/generate/Problem.h"
+#include "codegen/generate/Program.h"
 #include "codegen/target/Target.h"
 #include "codegen/target/Tuning.h"
 
@@ -33,6 +34,12 @@ Generated generateRows(KernelBuilder &builder, Problem &problem, const Target &t
 
 /// A scatter, in vectors along its rows.
 Generated generateScatter(KernelBuilder &builder, Problem &problem, const Target &target);
+
+/// A loop that is in no other, over so little that it all stays in registers. The builder is in a
+/// function on spaces.
+bool suitsRegisters(const plan::Repeat &loop, const Target &target);
+void generateRecurrence(KernelBuilder &builder, const ProgramBuilder &program, ValueRange spaces,
+                        const plan::Repeat &loop, const Target &target);
 
 /// An iota.
 Generated generateIota(KernelBuilder &builder, const Problem &problem);

@@ -1,9 +1,11 @@
 #include "codegen/cpu/kernels/Generators.h"
 #include "codegen/cpu/microtiles/MicroTile.h"
 #include "codegen/cpu/pack/Bands.h"
+#include "codegen/generate/Parameters.h"
 #include "codegen/generate/Passes.h"
 #include "codegen/generate/Program.h"
 #include "dialect/kernel/CpuOps.h"
+#include "dialect/prim/Rewrite.h"
 
 namespace ingot::cpu {
 namespace {
@@ -36,12 +38,11 @@ public:
                                                     formBands(plan);
                                                 }),
         run(program.addFunctionOnSpaces(program::run)),
-        builder(run.getLoc(), run.front().getTerminator()) {
-    model.walk([&](prim::ConstantOp constant) { weightBytes += byteSize(constant); });
-  }
+        builder(run.getLoc(), run.front().getTerminator()), weightBytes(prim::weightBytes(model)) {}
 
   LogicalResult lower() {
     program.forEachStage(builder, [&](ArrayRef<plan::Command> commands) { lower(commands, {}); });
+    program.advanceHistories(builder, run.getArguments());
     program.finishFunction(run);
     return program.finish();
   }
@@ -49,6 +50,7 @@ public:
 private:
   Generated generate(KernelBuilder &inside, Problem &problem) const {
     problem.streamsWeights = weightBytes > target.l3Bytes;
+    problem.isStream = program.ports().isStream();
     if (problem.counts)
       return generateIota(inside, problem);
     if (problem.scatter)
@@ -109,9 +111,27 @@ private:
       bands->operators.insert_range(call.operators);
   }
 
+  void lowerRecurrence(const plan::Repeat &loop) {
+    llvm::SetVector<StringRef> operators;
+    for (const plan::Command &command : loop.body)
+      operators.insert_range(operatorsAt(std::get<plan::Launch>(command).location));
+    func::FuncOp function = program.addFunctionOnSpaces(
+        kernelName(operators.getArrayRef(), "recurrence") + "_" + std::to_string(recurrences++));
+    function.setPrivate();
+    KernelBuilder inside(function.getLoc(), function.front().getTerminator());
+    generateRecurrence(inside, program, function.getArguments(), loop, target);
+    program.finishFunction(function);
+    auto spaces = llvm::map_to_vector(run.getArguments(), [&](Value space) {
+      return builder.reinterpret(space, elementOf(space));
+    });
+    program.launch(builder, function.getName(), spaces, 1, describe(operators.getArrayRef()));
+  }
+
   void lower(const plan::Repeat &loop, const Point &iterations) {
     if (loop.scratch)
       return lowerBands(loop, iterations);
+    if (target.kind == Target::Kind::Cpu && iterations.empty() && suitsRegisters(loop, target))
+      return lowerRecurrence(loop);
     program.repeat(
         builder, loop, run.getArguments(), iterations,
         [&](const Index &iteration) { lower(loop.body, joined(iterations, iteration)); },
@@ -128,7 +148,7 @@ private:
   ProgramBuilder program;
   func::FuncOp run;
   KernelBuilder builder;
-  int64_t weightBytes = 0;
+  int64_t weightBytes, recurrences = 0;
   /// The parallel loop that is being lowered.
   struct Bands {
     Index copy;

@@ -11,7 +11,8 @@ Exprs sumRows(KernelBuilder &builder, const Problem &problem, const Point &point
               int64_t lanes) {
   Extent length = problem.depth.back();
   int64_t axis = problem.rank() + std::ssize(problem.depth) - 1;
-  int64_t chains = std::max<int64_t>(std::min(length.typical() / lanes / 2, 4 / count), 1);
+  int64_t chains = std::max<int64_t>(
+      std::min(length.typical() / lanes / 2, problem.isStream ? 1 : 4 / count), 1);
   Extent tail = length % (chains * lanes);
   auto addRun = [&](const Point &run, Exprs outer) {
     auto addVectors = [&](const Index &first, int64_t elements, Exprs sums) {
@@ -49,9 +50,10 @@ void computeRows(KernelBuilder &builder, const Problem &problem, const Point &po
   Exprs sums = sumRows(builder, problem, point, count, lanes);
   Lanes results = count == 1 ? Lanes() : Lanes{problem.rank() - 1, count, lanes};
   Expr total =
-      count == 1
+      count == 1 && !(problem.isStream && sums[0].isFloat())
           ? builder.wrap(kernel::AcrossOp::create(builder, problem.combiner(), sums[0].value()))
           : combineEach(problem.combiner(), sums);
+  total = count == 1 ? builder.lane(total, 0) : total;
   problem.finish(builder, point, results,
                  problem.init ? problem.start(builder, point, results) + total : total);
 }

@@ -49,9 +49,9 @@ public:
     }
     rhs = builder.compact(rhs, rank - 1);
     Extent rows = product(shapeOf(init)) / product(shapeOf(rhs).take_front(rank));
-    if (!variesAlongColumns(lhs) && (constantUnder(rhs) || maybe(rows >= fewRows)))
+    if (!variesAlongColumns(lhs) && (prim::isWeights(rhs) || maybe(rows >= fewRows)))
       packProduct(rows);
-    else if (constantUnder(rhs))
+    else if (prim::isWeights(rhs))
       packChannelwise();
     return conversion;
   }
@@ -60,7 +60,7 @@ private:
   /// With so few columns that a tile would waste most lanes, vectors should run along the depth.
   bool suitsRows() const {
     prim::Layout input = prim::resolve(lhs).layout;
-    if (isInteger || !constantUnder(rhs) || input.variesAlong(rank - 1) ||
+    if (isInteger || !prim::isWeights(rhs) || input.variesAlong(rank - 1) ||
         shapeOf(rhs).drop_front(rank - 1).isOpen())
       return false;
     // A copy will take in the padding.
@@ -91,8 +91,8 @@ private:
   /// With one column, vectors run along the pixels or the depth, and should not meet the padding.
   /// A copy takes that in, and keeps the input's dense axis.
   void prepareColumn() {
-    if (constantUnder(rhs) && surely(product(shapeOf(builder.compact(rhs, rank))) <=
-                                     product(shapeOf(constantUnder(rhs)))))
+    if (prim::isWeights(rhs) && surely(product(shapeOf(builder.compact(rhs, rank))) <=
+                                       product(shapeOf(prim::underlying(rhs)))))
       copyWeights();
     if (prim::resolve(lhs).layout.guards.empty())
       return;
@@ -155,7 +155,7 @@ private:
   void packProduct(Extent allRows) {
     // A model's several shapes share their weights, so all are packed as if for this many rows.
     constexpr int64_t typicalRows = 240;
-    if (constantUnder(rhs) && op->getParentOfType<ModuleOp>()->hasAttr(program::shapes))
+    if (prim::isWeights(rhs) && op->getParentOfType<ModuleOp>()->hasAttr(program::shapes))
       allRows = typicalRows;
     int64_t rows = allRows.greatest();
     bool hasByteWeights = isInteger && fits(valuesIn(rhs), rhsZero, 8);

@@ -15,7 +15,7 @@ namespace {
 int64_t footprint(prim::Computation op) {
   DenseSet<Value> tensors(op->result_begin(), op->result_end());
   for (Value operand : op->getOperands())
-    if (!constantUnder(operand))
+    if (!prim::isWeights(operand))
       tensors.insert(prim::underlying(operand));
   return llvm::sum_of(llvm::map_range(tensors, byteSize), Extent(0)).typical();
 }
@@ -32,8 +32,7 @@ void fuseConversion(prim::MapOp conversion, int64_t mostBytes) {
 }
 
 void transformConvolutions(func::FuncOp model, const Target &target, Tuning &tuning) {
-  int64_t modelBytes = 0;
-  model.walk([&](prim::ConstantOp constant) { modelBytes += byteSize(constant); });
+  int64_t modelBytes = prim::weightBytes(model);
   // Transformed weights are up to four times as many, which must not multiply a large model's size.
   int64_t weightsLeft = 20 << 20;
   for (Operation *op : prim::tensorOps(model)) {
@@ -56,10 +55,11 @@ void ingot::packForCpu(func::FuncOp model, const Target &target, Tuning &tuning)
   using namespace cpu;
   if (target.precision == Precision::Bf16 && target.findDot(takesBf16))
     model.walk([](prim::ContractOp op) {
-      if (elementOf(op.getInit()).isF32() && constantUnder(op.getRhs()))
+      if (elementOf(op.getInit()).isF32() && prim::isWeights(op.getRhs()))
         op->setAttr(program::rounded, UnitAttr::get(op.getContext()));
     });
-  if (!target.savesMemory())
+  // Winograd's tiles would make a stream's rounding depend on where its blocks start.
+  if (!target.savesMemory() && !Interface(model).isStream())
     transformConvolutions(model, target, tuning);
   // Below this, memory is not worth an extra pass over a tensor.
   int64_t mostBytes = target.savesMemory() ? 0 : 256 << 10;

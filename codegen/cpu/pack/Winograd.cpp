@@ -41,7 +41,7 @@ std::optional<ConvolutionSize> sizeOf(prim::ContractOp op) {
   auto windows = op.getLhs().getDefiningOp<prim::ViewOp>();
   // Transformed weights in half precision would lose too much, and in single would not be small.
   if (!windows || windows.getFill() || rankOf(windows) != Axes || rankOf(op.getInit()) != TapRow ||
-      !constantUnder(op.getRhs()) || elementOf(op.getRhs()).isF16() ||
+      !prim::isWeights(op.getRhs()) || elementOf(op.getRhs()).isF16() ||
       shapeOf(windows).drop_front(Output).isOpen())
     return std::nullopt;
 

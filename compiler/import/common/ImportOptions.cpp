@@ -1,8 +1,10 @@
 #include "compiler/import/common/ImportOptions.h"
 
+#include "dialect/ingot/IngotOps.h"
 #include "dialect/ingot/Types.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Regex.h"
 
 namespace ingot {
 
@@ -18,6 +20,23 @@ const SmallVector<IntRange> *ImportOptions::shapeFor(StringRef input) const {
 
 const std::string *ImportOptions::valueFor(StringRef input) const {
   return lookup(inputValues, input);
+}
+
+bool matches(StringRef pattern, StringRef name) {
+  auto texts = llvm::map_to_vector(llvm::split(pattern, '*'), llvm::Regex::escape);
+  return llvm::Regex("^" + llvm::join(texts, ".*") + "$").match(name);
+}
+
+Value ImportOptions::parameterFor(StringRef name, Value constant,
+                                  function_ref<bool()> isSetting) const {
+  auto op = constant ? constant.getDefiningOp<ConstantOp>() : nullptr;
+  if (!op || !elementOf(op).isF32() || name.empty() || name.contains('\0') ||
+      product(shapeOf(op)) == 0 || llvm::none_of(parameters, [&](StringRef pattern) {
+        return pattern == name || (rankOf(op) > 0 && matches(pattern, name) && !isSetting());
+      }))
+    return constant;
+  OpBuilder builder(op);
+  return ParameterOp::create(builder, op.getLoc(), op.getType(), name, op.getValue());
 }
 
 void ImportOptions::noteName(StringRef name) const {

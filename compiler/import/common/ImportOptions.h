@@ -27,6 +27,8 @@ struct ImportOptions {
   std::vector<std::pair<std::string, std::string>> inputValues;
   /// The extents of dimensions that the model's inputs leave open and name.
   std::vector<std::pair<std::string, int64_t>> dims;
+  /// Patterns for the names of the weights that the user may replace.
+  std::vector<std::string> parameters;
   /// Whether each operator's results become taps: see dialect/support/Signature.h.
   bool taps = false;
   /// If set, gets the path of each other file that the model keeps its weights in.
@@ -38,10 +40,17 @@ struct ImportOptions {
   /// Checks that each name is among `inputs`, and is given at most one shape and one value.
   LogicalResult verifyNames(ArrayRef<std::string> inputs, Location loc) const;
 
+  /// `constant`, or a parameter in its place. A pattern with a '*' passes over scalars, and over
+  /// what `isSetting`: a constant that says what an operator does, such as the scales of a resize.
+  Value parameterFor(StringRef name, Value constant, function_ref<bool()> isSetting) const;
+
   /// Null if none is given.
   const SmallVector<IntRange> *shapeFor(StringRef input) const;
   const std::string *valueFor(StringRef input) const;
 };
+
+/// A '*' in the pattern stands for any text.
+bool matches(StringRef pattern, StringRef name);
 
 /// An extent of an input: a dimension called `name`, unless the range is one number. Without a name
 /// it is called after the input and the axis.

@@ -23,6 +23,21 @@ static InFlightDiagnostic tooDeep(Location loc) {
          << Program::deepest << " deep, or a function calls itself";
 }
 
+static bool isSetting(const schema::Graph &graph, StringRef tensor) {
+  constexpr std::array shaping{"Clip",  "Dropout", "NonMaxSuppression", "OneHot", "Pad", "Pow",
+                               "Range", "Resize",  "Upsample"};
+  return llvm::any_of(graph.nodes(), [&](const schema::Node &node) {
+    StringRef op = node.op();
+    bool takesSettings = llvm::is_contained(shaping, op) || op.contains("uantize") ||
+                         op.starts_with("QLinear") || op == "MatMulNBits";
+    return (takesSettings && !node.inputs().empty() &&
+            llvm::is_contained(llvm::drop_begin(node.inputs()), tensor)) ||
+           llvm::any_of(node.attributes(), [&](const auto &attribute) {
+             return isSetting(attribute.graph(), tensor);
+           });
+  });
+}
+
 std::string describeNode(const Nodes &nodes, int index) {
   return nodes[index].op() + " " + placeOf(nodes[index], index);
 }
@@ -99,7 +114,13 @@ FailureOr<Binding> Graph::read(StringRef name) {
     return program.builder.emitError("tensor '") << name << "' is read before anything writes it";
   Value &constant = program.constants[tensor];
   auto start = ImplicitLocOpBuilder::atBlockBegin(program.builder.getLoc(), &program.body);
-  if (!constant && !(constant = makeConstant(*tensor, program.files, start)))
+  if (!constant)
+    constant =
+        program.options->parameterFor(name, makeConstant(*tensor, program.files, start), [&] {
+          return Format::withCode(tensor->type())->isEmulated() ||
+                 isSetting(program.model.graph(), name);
+        });
+  if (!constant)
     return failure();
   return Binding(constant, Format::withCode(tensor->type()));
 }

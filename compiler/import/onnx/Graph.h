@@ -1,6 +1,7 @@
 // The values of a graph's names, as its nodes are imported in order.
 #pragma once
 
+#include "compiler/import/common/ImportOptions.h"
 #include "compiler/import/common/Random.h"
 #include "compiler/import/onnx/Node.h"
 #include "compiler/import/onnx/Order.h"
@@ -29,6 +30,8 @@ struct Program {
 
   const schema::Model &model;
   DataFiles files;
+  /// For its parameters.
+  const ImportOptions *options = nullptr;
   Block &body;
   ImplicitLocOpBuilder builder;
   RandomSource random{body};

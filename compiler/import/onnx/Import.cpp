@@ -268,6 +268,7 @@ OwningOpRef<ModuleOp> importOnnx(llvm::MemoryBufferRef file, MLIRContext &contex
   ModelBuilder model(context, options);
   onnx::Program program(proto, {file.getBufferIdentifier(), options.filesRead}, model.body(),
                         &context);
+  program.options = &options;
   onnx::Graph graph(program);
   if (failed(program.countNodes(proto.graph().nodes())) ||
       failed(onnx::importGraph(graph, model, options)))

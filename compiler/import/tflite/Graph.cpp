@@ -64,6 +64,8 @@ Value Graph::read(int32_t index) {
     value = makeConstant(stored, data, program.builder);
     if (value && isComplex(stored))
       imaginary[index] = makeConstant(stored, data, program.builder, /*imaginary=*/true);
+    else if (stored.type() == schema::TensorType::FLOAT32)
+      value = program.options->parameterFor(text(stored.name()), value, [] { return false; });
     return value;
   }
   emitError(program.builder.getLoc())

@@ -1,6 +1,7 @@
 // The values of a subgraph's tensors, as its operators are imported in order.
 #pragma once
 
+#include "compiler/import/common/ImportOptions.h"
 #include "compiler/import/common/Random.h"
 #include "compiler/import/tflite/File.h"
 
@@ -37,6 +38,8 @@ struct Program {
 
   const File &file;
   ImplicitLocOpBuilder builder;
+  /// For its parameters.
+  const ImportOptions *options = nullptr;
   RandomSource random;
   SmallVector<State> states;
   /// Resource variables' indices in `states`, by container and name.

@@ -93,6 +93,7 @@ OwningOpRef<ModuleOp> importTflite(llvm::MemoryBufferRef contents, MLIRContext &
     return {};
   ModelBuilder model(context, options);
   tflite::Program program(*file, model.body(), &context);
+  program.options = &options;
   tflite::Graph graph(program, file->main());
   if (failed(tflite::addInputs(graph, model, options)) || failed(graph.importOperators()) ||
       failed(tflite::addOutputs(graph, model)))

@@ -5,6 +5,10 @@ namespace {
 
 Value decomposeConstant(Decomposer &b, ConstantOp op) { return b.constant(op.getValue()); }
 
+Value decomposeParameter(Decomposer &b, ParameterOp op) {
+  return prim::ParameterOp::create(b, op.getType(), op.getSlot());
+}
+
 Value decomposeReshape(Decomposer &b, ReshapeOp op) {
   return b.reshape(b.stored(op.getInput()), op.getShape());
 }
@@ -64,6 +68,7 @@ Value decomposeConcat(Decomposer &b, ConcatOp op) {
 
 void addMovement(Decompositions &table) {
   table.add(decomposeConstant);
+  table.add(decomposeParameter);
   table.add(decomposeReshape);
   table.add(decomposeTranspose);
   table.add(decomposeSlice);

@@ -2,6 +2,8 @@
 #include "dialect/kernel/Exponentials.h"
 #include "dialect/kernel/Expr.h"
 
+#include "mlir/IR/Matchers.h"
+
 namespace ingot {
 namespace {
 
@@ -20,9 +22,25 @@ void expand(func::FuncOp model, Expr (*expansion)(Expr)) {
   });
 }
 
+/// The logistic function is faster as a whole.
+void expandLogistic(arith::DivFOp quotient) {
+  auto sum = quotient.getRhs().getDefiningOp<arith::AddFOp>();
+  if (!sum || !sum->hasOneUse() || !matchPattern(quotient.getLhs(), m_OneFloat()))
+    return;
+  bool startsWithOne = matchPattern(sum.getLhs(), m_OneFloat());
+  auto power = sum.getOperand(startsWithOne).getDefiningOp<math::ExpOp>();
+  if (!power || !power->hasOneUse() || !matchPattern(sum.getOperand(!startsWithOne), m_OneFloat()))
+    return;
+  ImplicitLocOpBuilder builder(quotient.getLoc(), quotient);
+  quotient.replaceAllUsesWith(expandFermi({builder, power.getOperand()}).value());
+  for (Operation *op : std::array<Operation *, 3>{quotient, sum, power})
+    op->erase();
+}
+
 } // namespace
 
 void expandMath(func::FuncOp model) {
+  model.walk(expandLogistic);
   expand<math::ExpOp>(model, expandExp);
   expand<math::TanhOp>(model, expandTanh);
   expand<math::RoundOp>(model, expandRound);

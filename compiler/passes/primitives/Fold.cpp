@@ -1,6 +1,7 @@
 #include "compiler/evaluate/Evaluator.h"
 #include "compiler/passes/primitives/FoldBudget.h"
 #include "compiler/passes/primitives/Passes.h"
+#include "compiler/passes/primitives/Prepare.h"
 #include "dialect/prim/Access.h"
 #include "dialect/prim/PrimBuilder.h"
 #include "dialect/prim/Rewrite.h"
@@ -17,35 +18,50 @@ int64_t workOf(Operation *op) {
 
 class Folder {
 public:
-  explicit Folder(Operation *function) : budget(function) {}
+  explicit Folder(Operation *function) : budget(function), prepare(findPrepare(function)) {}
 
   /// May erase `op` and what comes before it.
   void fold(Operation *op) {
-    if (op->use_empty() || isa<prim::ConstantOp, prim::ScanOp>(op))
+    if (op->use_empty() || isa<prim::ConstantOp, prim::ParameterOp, prim::ScanOp>(op))
       return;
     // Or each link in a chain of views would follow it to its start.
-    auto isKnown = [&](Value operand) { return !unknown.contains(operand) && isConstant(operand); };
+    auto isKnown = [&](Value operand) { return !unknown.contains(operand) && isFixed(operand); };
     // A view that repeats a constant along an open axis may lead to one that does not.
     if (prim::isView(op) && shapeOf(op->getResult(0)).isOpen() &&
-        !unknown.contains(op->getOperand(0)) && prim::constantUnder(op->getResult(0)))
+        !unknown.contains(op->getOperand(0)) && prim::isWeights(op->getResult(0)))
       return;
     if (prim::isView(op)
-            ? unknown.contains(op->getOperand(0)) || !isConstant(op->getResult(0))
+            ? unknown.contains(op->getOperand(0)) || !isFixed(op->getResult(0))
             : !llvm::all_of(op->getOperands(), isKnown) || shapeOf(op->getResult(0)).isOpen())
       return unknown.insert_range(op->getResults());
     if (prim::isView(op))
       return foldCopiedView(op->getResult(0));
-    if (budget.allows(op->getOperands(), op->getResults(), workOf(op)) && canEvaluate(op))
+    if (!budget.allows(op->getOperands(), op->getResults(), workOf(op)))
+      return;
+    if (llvm::any_of(op->getOperands(), std::not_fn(isConstant))) {
+      if (isa<prim::MapOp, prim::ReduceOp, prim::ContractOp, prim::ConcatOp>(op))
+        defer(op);
+    } else if (canEvaluate(op)) {
       replace(op, evaluate(op));
+    }
   }
 
 private:
+  /// Whether it is a constant, or will be one once the parameters are known.
+  bool isFixed(Value tensor) const {
+    return isConstant(tensor) || (prepare && prim::isWeights(tensor) && !shapeOf(tensor).isOpen());
+  }
+
   /// Evaluates a view of a constant that would otherwise be copied in each run.
   void foldCopiedView(Value view) {
     Value root = prim::resolve(view).root;
     if (prim::isView(root.getDefiningOp()) && budget.allows(root, root, product(shapeOf(root))))
-      replace(root.getDefiningOp(), evaluateConstant(root));
+      isConstant(root) ? replace(root.getDefiningOp(), evaluateConstant(root))
+                       : defer(root.getDefiningOp());
   }
+
+  /// Its operands stay until the end, since `prepare` shares their constants.
+  void defer(Operation *op) { op->replaceAllUsesWith(moveToPrepare(op, prepare)); }
 
   void replace(Operation *op, ArrayRef<ElementsAttr> results) {
     prim::PrimBuilder builder(op);
@@ -101,6 +117,7 @@ private:
   }
 
   FoldBudget budget;
+  func::FuncOp prepare;
   DenseSet<Value> unknown;
   DenseMap<Contents, ElementsAttr> made;
 };

@@ -55,7 +55,7 @@ class BlockFuser {
 public:
   explicit BlockFuser(Block &block) : block(block) {
     for (Operation &op : block)
-      if (!prim::isView(&op) && !isa<prim::ConstantOp>(op))
+      if (!prim::isView(&op) && !isa<prim::ConstantOp, prim::ParameterOp>(op))
         record(&op, order.size());
     for (prim::MeasureOp measure : block.getOps<prim::MeasureOp>())
       stageEnds.push_back(places[measure]);
@@ -88,7 +88,7 @@ private:
     Operation *last = nullptr;
     for (Value operand : map->getOperands()) {
       Operation *op = prim::underlying(operand).getDefiningOp();
-      if (op && op->getBlock() == &block && !isa<prim::ConstantOp>(op) &&
+      if (op && op->getBlock() == &block && !isa<prim::ConstantOp, prim::ParameterOp>(op) &&
           (!last || places[op] > places[last]))
         last = op;
     }

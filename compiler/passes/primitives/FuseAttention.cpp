@@ -132,8 +132,8 @@ public:
       weights = skipCopies(kept);
     }
     scores = softmaxInput(weights);
-    return scores && findProduct(scores) && !prim::constantUnder(dots.getRhs()) &&
-           !prim::constantUnder(mix.getRhs()) && dots->getBlock() == mix->getBlock();
+    return scores && findProduct(scores) && !prim::isWeights(dots.getRhs()) &&
+           !prim::isWeights(mix.getRhs()) && dots->getBlock() == mix->getBlock();
   }
 
   bool pays(const AttentionPolicy &policy) {

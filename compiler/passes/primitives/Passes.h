@@ -10,6 +10,13 @@ namespace ingot {
 /// Evaluates the primitives in `function` whose operands are all constant, and erases dead ones.
 void foldConstants(Operation *function);
 
+/// Makes a causal model of a whole signal take it a block at a time. Time is the inputs' one open
+/// dimension. Fails, and names the operator, if the model looks ahead.
+LogicalResult streamModel(func::FuncOp model);
+
+/// Marks each state that drops its oldest rows for new ones as a history: see signature::history.
+void keepHistories(func::FuncOp model);
+
 /// Where one kernel is better than several: if a head may have so many scores, or if it reads a
 /// cache, whose keys it then need not copy.
 struct AttentionPolicy {

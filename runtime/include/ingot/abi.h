@@ -2,6 +2,7 @@
 #ifndef INGOT_ABI_H
 #define INGOT_ABI_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -53,6 +54,9 @@ typedef struct ingot_call {
      its contents from one stage to the next. */
   const int64_t *sizes;
   int32_t stage;
+  /* Since version 2, and read only by a model with parameters: their block, which is at first the
+     start of the weights. */
+  const void *parameters;
 } ingot_call;
 
 /* Runs the model once and returns an `ingot_entry_status`. */
@@ -60,6 +64,37 @@ typedef int32_t (*ingot_entry_fn)(const ingot_call *call);
 
 /* The name under which an artifact's native code exports its entry point. */
 #define INGOT_ENTRY_SYMBOL "ingot_entry"
+
+/* Since version 2, code that keeps its state in another form than the model declares exports this.
+ */
+#define INGOT_STATE_SYMBOL "ingot_state"
+typedef struct ingot_kept_state {
+  size_t bytes;
+  /* Reads or writes a part of the declared state. A part cuts no tensor but a cache. */
+  void (*transfer)(void *state, void *part, size_t offset, size_t bytes, int32_t is_write);
+} ingot_kept_state;
+
+/* A dense row-major array, by name. Unlike most structs, this one will never grow. */
+typedef struct ingot_array {
+  const char *name;
+  const float *data;
+  size_t rank;
+  const int64_t *shape;
+} ingot_array;
+
+/* Since version 2, code that has parameters exports this. */
+#define INGOT_PARAMETERS_SYMBOL "ingot_parameters"
+typedef struct ingot_parameter_table {
+  size_t count;
+  /* They have no data. */
+  const ingot_array *parameters;
+  /* Of prepared memory. That starts with `weights`, and has the block after the alignment. */
+  size_t bytes;
+  /* Takes `count` arrays or, if there are none, a file of `count` bytes. Returns null, or says what
+     is wrong, and then sets `name` to the parameter that it is said of, or to null. */
+  const char *(*prepare)(const void *weights, const ingot_array *arrays, const void *file,
+                         size_t count, void *memory, const char **name);
+} ingot_parameter_table;
 
 #ifdef __cplusplus
 }

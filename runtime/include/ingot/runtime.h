@@ -263,6 +263,11 @@ typedef struct ingot_session_info {
   /* What an OpenCL variant runs on, for making buffers and ordering work; otherwise null. */
   struct _cl_context *opencl_context;
   struct _cl_command_queue *opencl_queue;
+  /* The weights that `ingot-compile --parameter` left replaceable, with no data; and the memory
+     that ingot_session_prepare fills. */
+  size_t parameter_count;
+  const ingot_array *parameters;
+  size_t parameter_bytes;
 } ingot_session_info;
 
 /* Prepares the first variant that this machine can run, and its twins for other input shapes, in
@@ -368,6 +373,26 @@ ingot_status ingot_session_save_state(ingot_session *session, void *data, size_t
 /* Takes state saved by any variant of the same model, however it was compiled. Data that is refused
    leaves the state as it was. */
 ingot_status ingot_session_restore_state(ingot_session *session, const void *data, size_t bytes);
+
+/* ---- Parameters ----
+   Any thread may call these, even while another runs the session. */
+
+/* Packs a value for each of the model's parameters into the session's `parameter_bytes` of memory,
+   aligned to 64. A refusal names the parameter, and leaves the memory as it was. The result suits
+   every session of this model and variant. */
+ingot_status ingot_session_prepare(const ingot_session *session, const ingot_array *arrays,
+                                   size_t count, void *memory);
+
+/* The same from the bytes of a file that `ingot-compile --emit=parameters` wrote, aligned to 4. */
+ingot_status ingot_session_prepare_file(const ingot_session *session, const void *data,
+                                        size_t bytes, void *memory);
+
+/* Makes the next run and those after it read prepared memory or, for null, the model's own values.
+   State is kept. It neither allocates nor locks. */
+ingot_status ingot_session_set_parameters(ingot_session *session, const void *memory);
+
+/* What the latest run took. Once that is the memory set last, all that was set before is free. */
+const void *ingot_session_get_parameters(const ingot_session *session);
 
 /* ---- OpenCL devices ---- */
 

@@ -108,8 +108,10 @@ public:
     check(ingot_session_set_input_shapes(get(), views.data(), views.size()));
   }
 
-  void selectEntry(const std::string &name) { check(ingot_session_select_entry(get(), name.c_str())); }
-void setSteps(size_t steps) { check(ingot_session_set_steps(get(), steps)); }
+  void selectEntry(const std::string &name) {
+    check(ingot_session_select_entry(get(), name.c_str()));
+  }
+  void setSteps(size_t steps) { check(ingot_session_set_steps(get(), steps)); }
 
   /// Binds bytes, of any type.
   void bindInput(size_t index, const void *data, size_t bytes) {
@@ -163,8 +165,19 @@ void setSteps(size_t steps) { check(ingot_session_set_steps(get(), steps)); }
     check(ingot_session_get_length(get(), dimension, &rows));
     return rows;
   }
-  void truncate(int64_t rows, const char *dimension = nullptr) { check(ingot_session_truncate(get(), dimension, rows)); }
+  void truncate(int64_t rows, const char *dimension = nullptr) {
+    check(ingot_session_truncate(get(), dimension, rows));
+  }
   void setSeed(uint64_t seed) { check(ingot_session_set_seed(get(), seed)); }
+
+  void prepare(const std::vector<ingot_array> &arrays, void *memory) const {
+    check(ingot_session_prepare(get(), arrays.data(), arrays.size(), memory));
+  }
+  void prepareFile(const void *data, size_t bytes, void *memory) const {
+    check(ingot_session_prepare_file(get(), data, bytes, memory));
+  }
+  void setParameters(const void *memory) { check(ingot_session_set_parameters(get(), memory)); }
+  const void *parameters() const { return ingot_session_get_parameters(get()); }
 
   std::vector<uint8_t> saveState() {
     std::vector<uint8_t> saved(info().model->saved_state_bytes);

@@ -22,7 +22,7 @@
 // MALI: kernel.group_size = 64
 // MALI-NOT: kernel.local
 
-// UNKNOWN: unknown GPU 'abacus'; choose from desktop, mali, adreno
+// UNKNOWN: unknown GPU 'abacus'; choose from desktop, nvidia, mali, adreno
 !m = tensor<512x512xf32>
 !terms = tensor<512x512x512xf32>
 func.func @main(%a: !m, %b: !m, %init: !m) -> !m {

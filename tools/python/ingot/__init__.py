@@ -8,6 +8,7 @@ from ._compile import compile
 from ._errors import CompileError, Error, Status
 from ._info import KernelEvent, KernelTime, Tensor, Variant
 from ._model import Model, load
+from ._parameters import Parameters
 from ._session import BoundRun, Session
 
 __version__ = "0.1.0"
@@ -18,6 +19,7 @@ __all__ = [
     "KernelEvent",
     "KernelTime",
     "Model",
+    "Parameters",
     "Session",
     "Status",
     "Tensor",

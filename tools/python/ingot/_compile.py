@@ -82,6 +82,8 @@ def compile(
     dims: Mapping[str, int | str | Sequence[int]] | None = None,
     state: Mapping[str, str] | None = None,
     drop_outputs: Sequence[str] = (),
+    stream: bool = False,
+    parameters: Sequence[str] = (),
     taps: bool = False,
     cache: bool = False,
     flags: Sequence[str] = (),
@@ -104,8 +106,8 @@ def compile(
     for name, file in (entries or {}).items():
         arguments.append(f"--entry={name}={Path(file).absolute()}" if file else f"--entry={name}")
     arguments += [f"--drop-output={name}" for name in drop_outputs]
-    arguments += ["--taps"] * taps
-
+    arguments += [f"--parameter={name}" for name in parameters]
+    arguments += ["--stream"] * stream + ["--taps"] * taps
     arguments += flags
     # A relative path could start with "-" or "@", and be taken for a flag.
     source = model if isinstance(model, bytes) else Path(model).absolute()

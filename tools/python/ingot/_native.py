@@ -103,6 +103,10 @@ class SessionOptions(Structure):
     )
 
 
+class NamedArray(Structure):
+    _fields_ = (("name", c_char_p), ("data", c_void_p), ("rank", c_size_t), ("shape", POINTER(c_int64)))
+
+
 class SessionInfo(Structure):
     _fields_ = (
         ("model", POINTER(ModelInfo)),
@@ -110,6 +114,16 @@ class SessionInfo(Structure):
         ("variant_index", c_size_t),
         ("skip_reasons", POINTER(c_char_p)),
         ("device", c_char_p),
+        ("context_nanoseconds", c_uint64),
+        ("built_from_source", c_int32),
+        ("open_count", c_size_t),
+        ("open_variants", c_void_p),
+        ("steps", c_size_t),
+        ("opencl_context", c_void_p),
+        ("opencl_queue", c_void_p),
+        ("parameter_count", c_size_t),
+        ("parameters", POINTER(NamedArray)),
+        ("parameter_bytes", c_size_t),
     )
 
 
@@ -138,6 +152,9 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "session_run": (c_int, c_void_p),
     "session_get_output": (c_int, c_void_p, c_size_t, POINTER(c_void_p)),
     "session_set_seed": (c_int, c_void_p, c_uint64),
+    "session_prepare": (c_int, c_void_p, POINTER(NamedArray), c_size_t, c_void_p),
+    "session_prepare_file": (c_int, c_void_p, *_BUFFER, c_void_p),
+    "session_set_parameters": (c_int, c_void_p, c_void_p),
     "session_reset": (c_int, c_void_p),
     "session_save_state": (c_int, c_void_p, *_BUFFER),
     "session_restore_state": (c_int, c_void_p, *_BUFFER),

@@ -23,6 +23,7 @@ from ._arrays import (
 from ._errors import Error, Status
 from ._info import Array, KernelEvent, Tensor, Variant
 from ._native import check, text
+from ._parameters import Parameters, Values, pack
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -101,6 +102,7 @@ class Session:
         # At exit a daemon thread may still be running the model.
         self._close.atexit = False
         self._lock, self._is_running = threading.RLock(), False
+        self._preparing = threading.Lock()
         self._bound: Sequence[Array] = ()
 
         self._info = self._library.ingot_session_get_info(self._handle).contents
@@ -114,6 +116,12 @@ class Session:
             for each, reason in zip(model.variants, self._info.skip_reasons, strict=False)
             if reason is not None
         ]
+        #: The shapes of the weights that can be replaced, by name.
+        self.parameters = {
+            text(each.name): tuple(each.shape[: each.rank])
+            for each in self._info.parameters[: self._info.parameter_count]
+        }
+        self._parameters: Parameters | None = None
         _sessions.add(self)
 
     @property
@@ -169,6 +177,24 @@ class Session:
         with self._turn():
             check(self._library.ingot_session_set_seed(self._handle, seed))
 
+    def prepare(self, values: Values) -> Parameters:
+        """Packs all parameters, from arrays by name or from a file that --emit=parameters wrote.
+
+        It does not wait for a run on another thread, nor hold one up.
+        """
+        with self._preparing:
+            if not self._close.alive:
+                raise Error("the session is closed")
+            return Parameters(pack(self._handle, self._info.parameter_bytes, values), self.model)
+
+    def set_parameters(self, values: Parameters | Values | None) -> None:
+        """Makes the runs that follow use these or, for None, the model's own. State is kept."""
+        prepared = values if values is None or isinstance(values, Parameters) else self.prepare(values)
+        with self._turn():
+            memory = prepared._memory.ctypes.data if prepared else None
+            check(self._library.ingot_session_set_parameters(self._handle, memory))
+            self._parameters = prepared
+
     def save_state(self) -> bytes:
         with self._turn():
             saved = ctypes.create_string_buffer(self._info.model.contents.saved_state_bytes)
@@ -183,7 +209,7 @@ class Session:
     def close(self) -> None:
         """Frees the session's memory and threads now, rather than when it is collected."""
         if self._close.alive:
-            with self._turn():
+            with self._turn(), self._preparing:
                 self._close()
 
     def __enter__(self) -> Self:
@@ -194,6 +220,7 @@ class Session:
 
     def _recover_from_fork(self) -> None:
         """Takes the session back from a thread that the child does not have."""
+        self._preparing = threading.Lock()
         if self._lock.acquire(blocking=False):
             self._lock.release()
             return

@@ -1,0 +1,52 @@
+"""New values for the weights that were left replaceable."""
+
+import ctypes
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arrays import aligned_copy, aligned_empty
+from ._errors import Error, Status
+from ._info import Array
+
+Values = Mapping[str, ArrayLike] | str | os.PathLike[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    """What `Session.prepare` packs. It suits every session of the same model and variant."""
+
+    _memory: Array
+    #: It keeps the model alive, so that no other can come to be taken for it.
+    _model: object
+
+
+def _floats(name: str, value: ArrayLike) -> Array:
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiu":
+        raise Error(f"the parameter '{name}' takes numbers, not {array.dtype}")
+    return np.require(array, np.float32, ["C", "A"])
+
+
+def pack(session: ctypes.c_void_p, size: int, values: Values) -> Array:
+    library, memory = _native.library(), aligned_empty((size,), np.dtype(np.uint8))
+    if isinstance(values, Mapping):
+        arrays = {name: _floats(name, value) for name, value in values.items()}
+        views = (_native.NamedArray * len(arrays))()
+        for view, (name, array) in zip(views, arrays.items(), strict=True):
+            view.name, view.data, view.rank = os.fsencode(name), array.ctypes.data, array.ndim
+            view.shape = (ctypes.c_int64 * array.ndim)(*array.shape)
+        status = library.ingot_session_prepare(session, views, len(views), memory.ctypes.data)
+    else:
+        try:
+            file = aligned_copy(np.frombuffer(Path(values).read_bytes(), np.uint8))
+        except OSError as error:
+            raise Error(f"cannot read '{values}': {error.strerror}", Status.SYSTEM_ERROR) from None
+        status = library.ingot_session_prepare_file(session, file.ctypes.data, file.size, memory.ctypes.data)
+    _native.check(status)
+    return memory
