@@ -76,7 +76,9 @@ def wavenet(
         total = net.add("Add", total, z) if total else z
         if i + 1 < len(dilations):
             x = net.add("Add", x, net.convolve(f"layers.{i}.residual", z, channels, channels))
-    return net.finish(net.convolve("head", total, channels, 1))
+    y = net.convolve("head", total, channels, 1)
+    net.weights["head.weight"] /= len(dilations) / 2
+    return net.finish(y)
 
 
 def lstm(cells: int, *, seed: int = 0, has_state: bool = False) -> onnx.ModelProto:

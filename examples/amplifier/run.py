@@ -29,7 +29,8 @@ def main() -> None:
     onnx.save(wavenet(8, seed=1), second)
 
     source = Path(__file__).parent
-    call("cmake", "-S", source, "-B", folder, f"-DMODEL={first}", f"-DCMAKE_PREFIX_PATH={prefix}")
+    call("cmake", "--install", prefix, "--prefix", folder / "ingot")
+    call("cmake", "-S", source, "-B", folder, f"-DMODEL={first}", f"-DIngot_ROOT={folder}/ingot")
     call("cmake", "--build", folder, "--parallel", str(os.cpu_count()))
     convert = ["--parameter=*", "--emit=parameters", f"--from={second}"]
     call(prefix / "bin/ingot-compile", first, *convert, "-o", bundle / "second.parameters")
@@ -51,7 +52,9 @@ def main() -> None:
         signal = note.astype(np.float32).reshape(1, 1, -1) / 32768
         [wanted] = onnxruntime.InferenceSession(model).run(None, {"x": signal})
         error = np.abs(heard - 32767 * wanted.ravel()).max()
-        print(f"capture {number}: peak {np.abs(heard).max()}, at most {error:.1f} from ONNX Runtime")
+        print(
+            f"capture {number}: peak {np.abs(heard).max()}, at most {error:.1f} from ONNX Runtime"
+        )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-// Fuzzes the readers of artifacts, saved state, .npy and .npz files.
+// Fuzzes the readers of artifacts, saved state, parameters, .npy and .npz files.
 #include "Fuzz.h"
+#include "codegen/support/parameters.h"
 #include "core/Checksum.h"
 #include "ingot/runtime.hpp"
 #include "test/runtime/support/Sample.h"
@@ -64,6 +65,18 @@ void readState(std::string_view bytes) {
     std::abort();
 }
 
+void readParameters(std::string_view bytes) {
+  static constexpr std::array<int64_t, 2> shape{2, 3};
+  static constexpr Parameters<ingot_array, 2> table{
+      {{"bias", nullptr, 0, nullptr}, {"weights", nullptr, 2, shape.data()}}, 0};
+  const std::vector<char> file(bytes.begin(), bytes.end());
+  std::array<const void *, 2> values{};
+  const char *name = nullptr;
+  if (!table.find(nullptr, file.data(), file.size(), values.data(), name) &&
+      static_cast<const char *>(values[1]) + 6 * sizeof(float) != file.data() + file.size())
+    std::abort();
+}
+
 void checkRoundTrip(run::NamedArray array) {
   if (array.type == INGOT_BFLOAT16)
     array = run::convert(array, INGOT_FLOAT32);
@@ -91,6 +104,7 @@ void readArrays(std::string_view bytes) {
 std::map<std::string_view, Reader> readers() {
   return {{"artifact", {readArtifact, mutateInPlace}},
           {"state", {readState}},
+          {"parameters", {readParameters}},
           {"npy", {readArrays<false>}},
           {"npz", {readArrays<true>}}};
 }

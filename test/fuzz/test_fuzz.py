@@ -1,6 +1,7 @@
 """Runs libFuzzer on each reader, from seeds that the other tests' cases give."""
 
 import fcntl
+import struct
 import subprocess
 
 import numpy as np
@@ -57,6 +58,11 @@ def state_seeds(folder, tools):
     (folder / "state").write_bytes(ingot.load(tools.folder / "cpu.ingot").session().save_state())
 
 
+def parameters_seeds(folder, tools):
+    parts = struct.pack("<4sI8sIf8s3I6f", b"INGP", 1, b"bias", 0, 1, b"weights", 2, 2, 3, *range(6))
+    (folder / "parameters").write_bytes(parts)
+
+
 ARRAYS = [
     np.ones((2, 3), ">f4", "F"),
     np.int64(5),
@@ -82,6 +88,7 @@ READERS = {
     "tuning": ("ingot-fuzz-models", tuning_seeds),
     "artifact": ("ingot-fuzz-data", artifact_seeds),
     "state": ("ingot-fuzz-data", state_seeds),
+    "parameters": ("ingot-fuzz-data", parameters_seeds),
     "npy": ("ingot-fuzz-data", npy_seeds),
     "npz": ("ingot-fuzz-data", npz_seeds),
 }

@@ -46,6 +46,24 @@ def test_keyword_spotter_on_a_board(tools):
     assert "'good morning': heard no wake word" in printed
 
 
+def test_a_host_runs_the_plug_in_with_each_capture(tools):
+    script, build = ROOT / "examples/amplifier/run.py", str(tools.binaries.parent)
+    printed = tools.call(sys.executable, script, "--folder=.", env={"INGOT_PREFIX": build}).stdout
+    (first, error), (second, other) = np.array(
+        re.findall(r"peak (\d+), at most (\S+)", printed), float
+    )
+    assert min(first, second, abs(first - second)) > 100
+    assert max(error, other) <= 1.5
+
+
+@pytest.mark.full
+def test_the_audio_benchmark_runs(tools):
+    command = [ROOT / "tools/scripts/measure_audio.py", "lstm8", "wavenet8", "--rounds=1"]
+    assert (
+        tools.call(sys.executable, *command, "--bin", tools.binaries).stdout.count("| 256 |") == 2
+    )
+
+
 def test_instructions_are_counted(tools):
     command = [ROOT / "tools/scripts/count_instructions.py", EXAMPLE / "digits.tflite"]
     cores = ["--core=cortex-m4", "--core=cortex-a76"]

@@ -15,6 +15,7 @@ MAY_INCLUDE = {
         *MLIR,
         "dialect/",
         "runtime/include/ingot/abi.h",
+        "runtime/core/SavedState.h",
         "runtime/core/SizeProgram.h",
         "runtime/os/",
         "artifact_generated.h",

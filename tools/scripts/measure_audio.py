@@ -56,7 +56,14 @@ class Contest:
         self.folder, self.options = folder, options
         onnx.save(self.model(has_state=False), folder / "model.onnx")
         self.libraries = [self.compile("fixed"), self.compile("replaceable", "--parameter=*")]
-        flags = ["-O3", f"-march={options.march}", "-DNDEBUG", f"-DWIDTH={self.width}", "-shared", "-fPIC"]
+        flags = [
+            "-O3",
+            f"-march={options.march}",
+            "-DNDEBUG",
+            f"-DWIDTH={self.width}",
+            "-shared",
+            "-fPIC",
+        ]
         source = Path(__file__).with_name("audio_peer.cpp")
         subprocess.run([options.cxx, *flags, source, "-o", folder / "peer.so"], check=True)
         self.peer = ctypes.CDLL(str(folder / "peer.so"))

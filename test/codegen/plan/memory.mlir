@@ -1,4 +1,4 @@
-// RUN: ingot-opt %s --split-input-file --ingot-cpu-kernels=cpu=generic | FileCheck %s
+// RUN: ingot-opt %s --split-input-file --ingot-cpu-kernels=cpu=scalar | FileCheck %s
 
 // A chain works in place, and equal kernels are one function.
 // CHECK: kernel.arena_bytes = 256

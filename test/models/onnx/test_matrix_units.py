@@ -105,7 +105,9 @@ def test_tiles_have_a_fallback_with_the_same_weights(tools, seed):
     # A model that has no use for them does not ask for them.
     tools.write_model(write(floats)[0].SerializeToString())
     tools.compile(*cpu_flags(AMX))
-    assert [each.cpu for each in ingot.load(tools.folder / "model.ingot").variants] == ["x86-64-v4+vnni"]
+    assert [each.cpu for each in ingot.load(tools.folder / "model.ingot").variants] == [
+        "x86-64-v4+vnni"
+    ]
 
 
 NVIDIA = ["--target=opencl", "--gpu=nvidia", "--precision=fp16"]
@@ -120,7 +122,9 @@ def test_open_sizes(tools, seed, way):
     sizes = [(3, 37), (1, 1), (2, 16), (5, 15), (1, 17)]
     runs = [[rng.integers(-4, 5, (1, 32, *size)).astype(np.float32)] for size in sizes]
     tools.compile(*(NVIDIA if way == "nvidia" else [*cpu_flags(AMX), "--precision=bf16"]))
-    for inputs, [got] in zip(runs, run_series(tools, runs, f"--device={tools.device}"), strict=True):
+    for inputs, [got] in zip(
+        runs, run_series(tools, runs, f"--device={tools.device}"), strict=True
+    ):
         np.testing.assert_array_equal(got, run_onnxruntime(model, inputs)[0], strict=True)
 
 
@@ -144,10 +148,14 @@ def test_tensor_cores(tools, seed, build, schedule):
     check(tools, build, seed, [*NVIDIA, "--tuning=tuning"], f"--device={tools.device}")
 
 
-@pytest.mark.parametrize(("queries", "keys", "depth", "width"), [(70, 131, 24, 40), (64, 33, 128, 9)])
+@pytest.mark.parametrize(
+    ("queries", "keys", "depth", "width"), [(70, 131, 24, 40), (64, 33, 128, 9)]
+)
 def test_attention_on_tensor_cores(tools, seed, queries, keys, depth, width):
     def build(g):
-        q, k, v = (g.Neg(g.input(2, *shape)) for shape in ((queries, depth), (keys, depth), (keys, width)))
+        q, k, v = (
+            g.Neg(g.input(2, *shape)) for shape in ((queries, depth), (keys, depth), (keys, width))
+        )
         scores = g.Mul(g.MatMul(q, g.Transpose(k, perm=[0, 2, 1])), depth**-0.5)
         mask = g.given(np.where(g.rng.random(keys) < 0.3, -np.inf, 0).astype(np.float32))
         return g.MatMul(g.Softmax(g.Add(scores, mask)), v)
@@ -155,7 +163,10 @@ def test_attention_on_tensor_cores(tools, seed, queries, keys, depth, width):
     model, inputs = write(build, seed=seed)
     tools.write_model(model.SerializeToString())
     tools.compile(*NVIDIA)
-    [[got]], [want] = run_series(tools, [inputs], f"--device={tools.device}"), run_onnxruntime(model, inputs)
+    [[got]], [want] = (
+        run_series(tools, [inputs], f"--device={tools.device}"),
+        run_onnxruntime(model, inputs),
+    )
     assert abs(got - want).max() <= 5e-3 * abs(want).max()
     tools.call("ingot-compile", tools.model, *NVIDIA, "--emit=opencl", "-o", "kernels.cl")
     assert "_mma_attention_" in (tools.folder / "kernels.cl").read_text()
@@ -164,7 +175,9 @@ def test_attention_on_tensor_cores(tools, seed, queries, keys, depth, width):
 def test_tensor_cores_have_no_race(tools, seed):
     def build(g):
         q = g.MatMul(g.given(whole(g, 66, 130)), whole(g, 130, 32))
-        return g.Slice(q, [0], [1]), g.Sign(g.MatMul(g.Softmax(g.MatMul(q, g.Transpose(q))), g.Add(g.Abs(q), 1.0)))
+        return g.Slice(q, [0], [1]), g.Sign(
+            g.MatMul(g.Softmax(g.MatMul(q, g.Transpose(q))), g.Add(g.Abs(q), 1.0))
+        )
 
     simulator = ["oclgrind", "--data-races", "--uninitialized", "--local-mem-size", "49152"]
     simulator += ["--build-options", "-cl-opt-disable", "--log", "log"]

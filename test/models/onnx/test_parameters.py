@@ -8,6 +8,7 @@ from onnx import numpy_helper
 
 import ingot
 from support.standalone import WARNINGS
+from support.tflite_writer import Model
 
 from .graph import run_onnxruntime
 from .test_language import assert_close, save
@@ -22,7 +23,9 @@ def picture(g, x):
     y = g.BatchNormalization(y, g.random(32), g.random(32), g.random(32), g.random(32) ** 2 + 1)
     y = g.Resize(g.Clip(y, 0.0, 6.0), None, [1.0, 1.0, 2.0, 2.0])
     y = g.Conv(y, g.random(32, 1, 3, 3), g.random(32), group=32)
-    return {"y": g.Gemm(g.Flatten(g.GlobalAveragePool(y)), g.random(10, 32), g.random(10), transB=1)}
+    return {
+        "y": g.Gemm(g.Flatten(g.GlobalAveragePool(y)), g.random(10, 32), g.random(10), transB=1)
+    }
 
 
 def weights_of(model, names):
@@ -30,19 +33,23 @@ def weights_of(model, names):
     return {name: arrays[name] for name in names}
 
 
-def convert(tools, *flags, status=0):
-    command = [tools.model, "--emit=parameters", "--from=other.onnx", "-o", "other.parameters"]
+def convert(tools, *flags, other="other.onnx", status=0):
+    command = [tools.model, "--emit=parameters", f"--from={other}", "-o", "other.parameters"]
     return tools.call("ingot-compile", *command, *flags, status=status).stderr
 
 
 @pytest.mark.parametrize(
     ("build", "shape", "target"),
-    [(picture, [1, 24, 24, 24], "cpu"), (gated, [1, 3, 50], "reference"), (recurrent, [1, 3, 9], "cpu")],
+    [
+        (picture, [1, 24, 24, 24], "cpu"),
+        (gated, [1, 3, 50], "reference"),
+        (recurrent, [1, 3, 9], "cpu"),
+    ],
 )
 def test_new_values_give_what_a_new_compile_does(tools, seed, build, shape, target):
     first = save(tools, build, seed=seed, x=shape)
     other = save(tools, build, "other.onnx", seed=seed + 1, x=shape)
-    x = np.random.default_rng(seed).standard_normal(shape, np.float42)
+    x = np.random.default_rng(seed).standard_normal(shape, np.float32)
     session = ingot.compile(tools.folder / tools.model, parameters=["*"], target=target).session()
     own = session.run(x)["y"]
     assert_close([[own]], [run_onnxruntime(first, [x])])
@@ -53,6 +60,27 @@ def test_new_values_give_what_a_new_compile_does(tools, seed, build, shape, targ
         np.testing.assert_array_equal(session.run(x)["y"], wanted)
         session.set_parameters(None)
         np.testing.assert_array_equal(session.run(x)["y"], own)
+
+
+def test_tflite(tools):
+    def build(seed):
+        rng, model = np.random.default_rng(seed), Model()
+        weights = rng.standard_normal((5, 8), np.float32)
+        x = model.main.input("x", (2, 8), "float32")
+        y = model.main.output(model.main.tensor("y", (2, 5), "float32"))
+        model.main.op(
+            "FULLY_CONNECTED", [x, model.main.constant("dense/kernel", weights), None], [y]
+        )
+        return model, weights
+
+    build(0)[0].save(tools.folder / tools.model)
+    other, weights = build(1)
+    other.save(tools.folder / "other.tflite")
+    convert(tools, "--parameter=dense/*", other="other.tflite")
+    session = ingot.compile(tools.folder / tools.model, parameters=["dense/*"]).session()
+    session.set_parameters(tools.folder / "other.parameters")
+    x = np.arange(16, dtype=np.float32).reshape(2, 8)
+    assert_close([[session.run(x)["y"]]], [[x @ weights.T]])
 
 
 def two_layers(g, x, width=4, dilation=2):
@@ -94,10 +122,22 @@ def test_a_mismatch_is_refused_by_name(tools):
 @pytest.mark.parametrize(
     ("change", "flag", "message"),
     [
-        ({"width": 5}, ALL, "other.onnx: its parameter 't1' has the shape [5, 3, 3], not [4, 3, 3]"),
-        ({"dilation": 3}, ALL, "other.onnx: Conv #1 't3': differs from the compiled model in its attributes"),
-        ({}, "--parameter=t4", "other.onnx: Conv #0 't0': differs from the compiled model in a constant"),
-        ({}, "--parameter=t9", "--parameter=t9 matches no float42 weights"),
+        (
+            {"width": 5},
+            ALL,
+            "other.onnx: its parameter 't1' has the shape [5, 3, 3], not [4, 3, 3]",
+        ),
+        (
+            {"dilation": 3},
+            ALL,
+            "other.onnx: Conv #1 't3': differs from the compiled model in its attributes",
+        ),
+        (
+            {},
+            "--parameter=t4",
+            "other.onnx: Conv #1 't3': differs from the compiled model in a constant",
+        ),
+        ({}, "--parameter=t9", "--parameter=t9 matches no float32 weights"),
     ],
 )
 def test_another_architecture_is_refused(tools, change, flag, message):
@@ -127,7 +167,13 @@ def test_runs_and_swaps_are_real_time(tools, mode, runtime):
         # TSan must see the runtime's own atomics.
         schema = tools.binaries.parent / "runtime/ingot_artifact_schema"
         sources += [root / "runtime/core/Api.cpp", root / "runtime/cpu/CpuExecutor.cpp"]
-        flags += [f"-I{root}/runtime", f"-I{root}/runtime/include", f"-isystem{schema}", '-DINGOT_VERSION=""', "-fno-rtti"]
+        flags += [
+            f"-I{root}/runtime",
+            f"-I{root}/runtime/include",
+            f"-isystem{schema}",
+            '-DINGOT_VERSION=""',
+            "-fno-rtti",
+        ]
     libraries = [tools.binaries.parent / "lib/libingot_runtime.a"] * runtime
     sanitizer = "-fsanitize=thread" if mode == "threads" else "-DCOUNTS_CALLS"
     tools.call("clang++-22", *flags, sanitizer, *sources, *libraries)

@@ -27,7 +27,13 @@ def tail(g, x, first, last=2**62):
 def recur(g, op, gates, x, inputs, cells, **more):
     weights = g.random(1, gates * cells, inputs) / 2, g.random(1, gates * cells, cells) / cells**0.5
     layer = getattr(g, op)
-    y = layer(g.Transpose(x, perm=[2, 0, 1]), *weights, g.random(1, 2 * gates * cells), hidden_size=cells, **more)
+    y = layer(
+        g.Transpose(x, perm=[2, 0, 1]),
+        *weights,
+        g.random(1, 2 * gates * cells),
+        hidden_size=cells,
+        **more,
+    )
     return g.Transpose(g.Squeeze(y, [1]), perm=[1, 2, 0])
 
 
@@ -44,7 +50,10 @@ def chomped(g, x):
     """As a TCN pads both ends, and cuts the last off again."""
     y = g.Relu(tail(g, conv(g, x, 3, 8, 3, 2, pads=[4, 4]), 0, -4))
     y = conv(g, y, 8, 8, 5, 3, group=8)
-    return {"y": g.MaxPool(y, kernel_shape=[3], pads=[2, 0]), "late": tail(g, g.Pad(x, [0, 0, 6, 0, 0, 0], 1.5), 0, -6)}
+    return {
+        "y": g.MaxPool(y, kernel_shape=[3], pads=[2, 0]),
+        "late": tail(g, g.Pad(x, [0, 0, 6, 0, 0, 0], 1.5), 0, -6),
+    }
 
 
 def padded_once(g, x):
@@ -62,7 +71,9 @@ def unpadded(g, x):
 
 def recurrent(g, x):
     y = recur(g, "LSTM", 4, recur(g, "LSTM", 4, x, 3, 12), 12, 20)
-    return {"y": g.Transpose(g.MatMul(g.Transpose(y, perm=[0, 2, 1]), g.random(20, 2)), perm=[0, 2, 1])}
+    return {
+        "y": g.Transpose(g.MatMul(g.Transpose(y, perm=[0, 2, 1]), g.random(20, 2)), perm=[0, 2, 1])
+    }
 
 
 def cut(signal, blocks=BLOCKS):
@@ -77,7 +88,9 @@ def check_stream(tools, seed, build, way, batch=1):
     results = WAYS[way](tools, [], runs, [wanted] * len(BLOCKS), STREAM)
     whole = [np.concatenate(parts, axis=2) for parts in zip(*results, strict=True)]
     # The warm-up comes first.
-    assert_close([[got[..., -want.shape[2] :] for got, want in zip(whole, wanted, strict=True)]], [wanted])
+    assert_close(
+        [[got[..., -want.shape[2] :] for got, want in zip(whole, wanted, strict=True)]], [wanted]
+    )
     return signal, whole
 
 
@@ -113,19 +126,37 @@ def test_latency_and_receptive_field(tools, build, latency, field):
     done = tools.call("ingot-compile", tools.model, *STREAM, "--emit=cpp", "--name=m", "-o", "m")
     assert f"latency is {latency} and its receptive field is {field}" in done.stderr
     header = (tools.folder / "m/m.h").read_text()
-    assert f"M_LATENCY {latency}\n#define M_RECEPTIVE_FIELD ({field.replace('endless', '-1')})" in header
+    assert (
+        f"M_LATENCY {latency}\n#define M_RECEPTIVE_FIELD ({field.replace('endless', '-1')})"
+        in header
+    )
 
 
 @pytest.mark.parametrize(
     ("build", "message"),
     [
-        (lambda g, x: conv(g, g.Relu(conv(g, x, 3, 4, pads=[1, 1])), 4, 4), "Conv #0 't0': cannot be streamed: it looks ahead in time: an output's step t needs step t + 1"),
-        (lambda g, x: recur(g, "RNN", 1, x, 3, 4, direction="reverse"), "RNN #1 't1': cannot be streamed: it looks ahead"),
+        (
+            lambda g, x: conv(g, g.Relu(conv(g, x, 3, 4, pads=[1, 1])), 4, 4),
+            "Conv #0 't0': cannot be streamed: it looks ahead in time: an output's step t needs step t + 1",
+        ),
+        (
+            lambda g, x: recur(g, "RNN", 1, x, 3, 4, direction="reverse"),
+            "RNN #1 't1': cannot be streamed: it looks ahead",
+        ),
         (lambda g, x: g.Softmax(x), "Softmax #0 't0': cannot be streamed: it looks ahead"),
         (lambda g, x: g.Sub(x, tail(g, x, -1)), "Sub #1 't4': cannot be streamed: it looks ahead"),
-        (lambda g, x: conv(g, x, 3, 4, strides=[2]), "Conv #0 't0': cannot be streamed: it changes the rate"),
-        (lambda g, x: g.Add(x, tail(g, x, 0, 1)), "cannot be streamed: it depends on the signal's length or on a step's number"),
-        (lambda g, x: g.Pad(x, [0, 0, 2, 0, 0, 0]), "gives an output 2 steps longer than the input"),
+        (
+            lambda g, x: conv(g, x, 3, 4, strides=[2]),
+            "Conv #0 't0': cannot be streamed: it changes the rate",
+        ),
+        (
+            lambda g, x: g.Add(x, tail(g, x, 0, 1)),
+            "cannot be streamed: it depends on the signal's length or on a step's number",
+        ),
+        (
+            lambda g, x: g.Pad(x, [0, 0, 2, 0, 0, 0]),
+            "gives an output 2 steps longer than the input",
+        ),
     ],
 )
 def test_what_is_not_causal_is_refused(tools, build, message):
@@ -142,12 +173,21 @@ def test_a_stream_needs_one_range(tools):
 
 def shifted(g, x, past, seen):
     joint = g.Concat(past, x, axis=2)
-    return {"y": conv(g, joint, 3, 5, 3, 6, pads=[0, 0]), "next.past": tail(g, joint, -12), "next.seen": g.Add(seen, 1.0)}
+    return {
+        "y": conv(g, joint, 3, 5, 3, 6, pads=[0, 0]),
+        "next.past": tail(g, joint, -12),
+        "next.seen": g.Add(seen, 1.0),
+    }
 
 
 def cut_first(g, x, past, seen):
     window = g.Concat(tail(g, past, 2), x, axis=2)
-    return {"y": g.Add(window, past), "all": window, "next.past": window, "next.seen": g.Add(seen, 1.0)}
+    return {
+        "y": g.Add(window, past),
+        "all": window,
+        "next.past": window,
+        "next.seen": g.Add(seen, 1.0),
+    }
 
 
 STATE = ["--state=past=next.past", "--state=seen=next.seen"]
@@ -160,7 +200,9 @@ def expect(model, runs, past=0.0):
         yield outputs
 
 
-@pytest.mark.parametrize(("build", "time"), [(shifted, "time"), (shifted, 5), (shifted, 12), (cut_first, 2)])
+@pytest.mark.parametrize(
+    ("build", "time"), [(shifted, "time"), (shifted, 5), (shifted, 12), (cut_first, 2)]
+)
 def test_saved_state_does_not_show_the_ring(tools, seed, build, time):
     model = save(tools, build, x=[1, 3, time], past=[1, 3, 12], seen=[1])
     blocks = BLOCKS if time == "time" else [time] * len(BLOCKS)
@@ -170,7 +212,10 @@ def test_saved_state_does_not_show_the_ring(tools, seed, build, time):
     loaded = ingot.load(tools.folder / "model.ingot")
     assert [tensor.shape for tensor in loaded.state] == [(1, 3, 12), (1,)]
     # OpenCL has no rings, and keeps the state as release 0.1 did.
-    ring, plain = loaded.session(variant="cpu"), loaded.session(variant="opencl", device=tools.device)
+    ring, plain = (
+        loaded.session(variant="cpu"),
+        loaded.session(variant="opencl", device=tools.device),
+    )
     for number, (inputs, want) in enumerate(zip(runs, wanted, strict=True)):
         assert_close([list(session.run(*inputs).values()) for session in (ring, plain)], [want] * 2)
         assert ring.save_state() == plain.save_state()
@@ -186,7 +231,9 @@ def test_initial_state(tools, seed, way):
     wanted, flags = list(expect(model, runs, 0.5)), [*STATE, "--dim=time=1..40"]
     tools.compile(*flags, "--initial-state=past=0.5")
     assert_close(run_series(tools, runs[:3], "--save-state=warm"), wanted[:3])
-    assert_close(WAYS[way](tools, [], runs[3:], wanted[3:], [*flags, "--initial-state=warm"]), wanted[3:])
+    assert_close(
+        WAYS[way](tools, [], runs[3:], wanted[3:], [*flags, "--initial-state=warm"]), wanted[3:]
+    )
 
 
 def test_a_wrong_initial_state_is_refused(tools):
@@ -201,6 +248,11 @@ def test_a_wrong_initial_state_is_refused(tools):
     }.items():
         assert message in tools.compile(*flags, f"--initial-state={given}", status=1)
     assert "different state layout" in tools.compile(*flags[1:], "--initial-state=warm", status=1)
-    assert "is the model itself" in tools.call("ingot-compile", tools.model, *flags, "--initial-state=warm", "-o", "warm", status=1).stderr
+    assert (
+        "is the model itself"
+        in tools.call(
+            "ingot-compile", tools.model, *flags, "--initial-state=warm", "-o", "warm", status=1
+        ).stderr
+    )
     save(tools, shifted, seed=1, x=[1, 3, "time"], past=[1, 3, 12], seen=[1])
     assert "saved by another model" in tools.compile(*flags, "--initial-state=warm", status=1)

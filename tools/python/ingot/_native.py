@@ -104,7 +104,12 @@ class SessionOptions(Structure):
 
 
 class NamedArray(Structure):
-    _fields_ = (("name", c_char_p), ("data", c_void_p), ("rank", c_size_t), ("shape", POINTER(c_int64)))
+    _fields_ = (
+        ("name", c_char_p),
+        ("data", c_void_p),
+        ("rank", c_size_t),
+        ("shape", POINTER(c_int64)),
+    )
 
 
 class SessionInfo(Structure):

@@ -47,6 +47,8 @@ def pack(session: ctypes.c_void_p, size: int, values: Values) -> Array:
             file = aligned_copy(np.frombuffer(Path(values).read_bytes(), np.uint8))
         except OSError as error:
             raise Error(f"cannot read '{values}': {error.strerror}", Status.SYSTEM_ERROR) from None
-        status = library.ingot_session_prepare_file(session, file.ctypes.data, file.size, memory.ctypes.data)
+        status = library.ingot_session_prepare_file(
+            session, file.ctypes.data, file.size, memory.ctypes.data
+        )
     _native.check(status)
     return memory

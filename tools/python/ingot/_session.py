@@ -189,7 +189,9 @@ class Session:
 
     def set_parameters(self, values: Parameters | Values | None) -> None:
         """Makes the runs that follow use these or, for None, the model's own. State is kept."""
-        prepared = values if values is None or isinstance(values, Parameters) else self.prepare(values)
+        prepared = (
+            values if values is None or isinstance(values, Parameters) else self.prepare(values)
+        )
         with self._turn():
             memory = prepared._memory.ctypes.data if prepared else None
             check(self._library.ingot_session_set_parameters(self._handle, memory))
