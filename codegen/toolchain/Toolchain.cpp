@@ -37,6 +37,8 @@ Expected<std::string> findCompiler(const Toolchain &toolchain, const std::string
       return createStringError("cannot find the C++ compiler '" + toolchain.compiler + "'");
     return *path;
   }
+  if (llvm::sys::fs::can_execute(toolchain.packaged))
+    return toolchain.packaged;
   std::string prefix = triple.empty() ? "" : triple + "-";
   for (const std::string &name : Arguments{"clang++-22", "clang++", prefix + "c++", prefix + "g++"})
     if (llvm::ErrorOr<std::string> path = llvm::sys::findProgramByName(name))
@@ -53,11 +55,15 @@ std::string readOrEmpty(const Twine &path) {
 /// All that the program prints goes to `log`, and its temporary files into `folder`. If it does not
 /// succeed, returns how it ended.
 std::optional<std::string> execute(const Arguments &command, StringRef log, StringRef folder) {
-  std::string temporary = ("TMPDIR=" + folder).str(), reason;
-  SmallVector<StringRef> words(command.begin(), command.end()), environment{temporary};
+  // Zig would keep a copy of every object.
+  Arguments own = {"TMPDIR=", "ZIG_GLOBAL_CACHE_DIR=", "ZIG_LOCAL_CACHE_DIR="};
+  SmallVector<StringRef> words(command.begin(), command.end()), environment;
   for (char **variable = environ; *variable; ++variable)
-    if (!StringRef(*variable).starts_with("TMPDIR="))
+    if (llvm::none_of(own, [&](StringRef name) { return StringRef(*variable).starts_with(name); }))
       environment.push_back(*variable);
+  for (std::string &variable : own)
+    environment.push_back(variable += folder);
+  std::string reason;
   int status = llvm::sys::ExecuteAndWait(words.front(), words, environment, {"", log, log},
                                          /*SecondsToWait=*/0, /*MemoryLimit=*/0, &reason);
   if (status < 0)
@@ -98,7 +104,8 @@ public:
   Expected<std::string> compileAndLink(StringRef output, ArrayRef<std::string> linkFlags) {
     if (llvm::Error error = prepare())
       return error;
-    if (llvm::Error error = inputs.size() > 1 ? compileEach().takeError() : llvm::Error::success())
+    if (llvm::Error error =
+            inputs.size() > 1 || isZig() ? compileEach().takeError() : llvm::Error::success())
       return error;
     return link(output, linkFlags);
   }
@@ -119,6 +126,9 @@ public:
   }
 
 private:
+  /// It finds no headers in a command that links no library.
+  bool isZig() const { return llvm::sys::path::filename(compiler).ends_with("zig"); }
+
   llvm::Error prepare() {
     std::string triple = crossTriple(toolchain, request.targets);
     if (llvm::Error error = findCompiler(toolchain, triple).moveInto(compiler))
@@ -126,6 +136,12 @@ private:
     // The user's own --target comes later, and so wins.
     if (!triple.empty() && llvm::sys::path::filename(compiler).contains("clang"))
       flags.push_back("--target=" + triple);
+    // Unless it is told otherwise, Zig builds for this very CPU and C library.
+    if (isZig())
+      llvm::append_range(
+          flags, Arguments{"--target=" +
+                               (triple.empty() ? hostArchitecture().str() + "-linux-gnu" : triple),
+                           "-mcpu=baseline", "-g0"});
     llvm::append_range(flags, request.flags);
     // -Ofast would link code that makes the whole process flush subnormals, whatever follows it.
     for (const std::string &flag : toolchain.flags)
@@ -163,7 +179,8 @@ private:
 
   Expected<std::string> run(const Arguments &arguments, StringRef output) const {
     std::string path = folder + output.str(), log = path + ".log";
-    Arguments command{compiler, "-o", path};
+    Arguments command =
+        isZig() ? Arguments{compiler, "cc", "-o", path} : Arguments{compiler, "-o", path};
     llvm::append_range(command, llvm::concat<const std::string>(flags, arguments));
     std::optional<std::string> failure = execute(command, log, folder);
     std::string bytes = readOrEmpty(path);

@@ -7,13 +7,15 @@
 namespace ingot {
 
 struct Toolchain {
-  /// A name or a path. If empty: Clang, or failing that any C++ compiler.
+  /// A name or a path. If empty: the packaged one, Clang, or failing that any C++ compiler.
   std::string compiler;
   std::vector<std::string> flags;
   /// How many compilers may run at once. If 0, one for each core.
   unsigned jobs = 0;
   /// The folder that holds Ingot's runtime library.
   std::string libraryFolder;
+  /// Where the wheel has its compiler, which is Clang as the package ziglang carries it.
+  std::string packaged;
   const Janitor *janitor = nullptr;
 
   /// Whether the flags ask for the portable definitions, which need no instruction set.

@@ -65,6 +65,10 @@ public:
         variantsByTarget(options.targets.size()) {}
 
   LogicalResult run() {
+    if (options.emit == CompileOptions::Emit::Json) {
+      auto text = declarationOf(options.model, options.entries.front().import.signature, context);
+      return failed(text) ? failure() : writeFiles({{options.output, std::move(*text)}});
+    }
     if (failed(readTuning()))
       return failure();
     for (const auto &[name, range] : options.ranges)

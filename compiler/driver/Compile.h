@@ -8,7 +8,7 @@
 namespace ingot {
 
 struct CompileOptions {
-  enum class Emit { Artifact, Cpp, Static, Shared, OpenCl, Dot, Parameters };
+  enum class Emit { Artifact, Cpp, Static, Shared, OpenCl, Dot, Parameters, Json };
 
   /// One function of the result. Entries share their weights, and their state by name.
   struct Entry {

@@ -11,4 +11,7 @@ namespace ingot {
 OwningOpRef<ModuleOp> loadModel(StringRef path, ImportOptions import, MLIRContext &context,
                                 uint64_t &hash);
 
+/// What the file says of its ports and of itself, as JSON. It need not be a model that compiles.
+FailureOr<std::string> declarationOf(StringRef path, StringRef signature, MLIRContext &context);
+
 } // namespace ingot

@@ -20,6 +20,7 @@ static bool isOwnText(StringRef bytes) {
       "// The definitions that Ingot's OpenCL C needs",
       "digraph model \\{\n  node \\[shape=box];\n  subgraph cluster_operators0 ",
       "<!DOCTYPE html>\n.*<title>[^<]* - Ingot</title>\n",
+      "\\{\n  \"format\": \"(onnx|tflite)\",\n  \"inputs\": ",
       // --schedules.
       "\\[(]\n$|\n  \\{\n    \"candidates\": \\[\n)"};
   constexpr size_t longestBeginning = 2048;

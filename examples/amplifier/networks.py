@@ -16,7 +16,7 @@ DILATIONS = tuple(1 << n for n in range(10)) * 2
 
 
 class Network:
-    """From `x` to `y`, each [1, 1, time]. With `has_state`, it takes `past.N` and gives `next.N`."""
+    """From `x` to `y`, each [1, 1, time]. With `has_state`, also from `past.N` to `next.N`."""
 
     def __init__(self, seed: int, has_state: bool) -> None:
         self.random, self.has_state = np.random.default_rng(seed), has_state

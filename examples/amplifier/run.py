@@ -1,4 +1,4 @@
-"""Builds the plug-in, gives it a capture that it was not built with, and plays a note through it."""
+"""Builds the plug-in, gives it another capture, and plays a note through it."""
 
 import argparse
 import os

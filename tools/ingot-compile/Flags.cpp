@@ -38,6 +38,7 @@ struct Flags {
                  clEnumValN(Emit::Shared, "shared", "A shared library, with headers"),
                  clEnumValN(Emit::Parameters, "parameters",
                             "The values of --parameter, to load at run time"),
+                 clEnumValN(Emit::Json, "json", "The ports and metadata that the file declares"),
                  clEnumValN(Emit::Dot, "dot", "The operators and kernels, for Graphviz"),
                  clEnumValN(Emit::OpenCl, "opencl", "The OpenCL kernels, to read"))};
   cl::list<std::string> targets{
@@ -391,7 +392,8 @@ llvm::Error readFlags(const Flags &flags, CompileOptions &options) {
   options.toolchain = {flags.cxx,
                        {flags.cxxFlags.begin(), flags.cxxFlags.end()},
                        flags.jobs,
-                       (prefix + "/lib").str()};
+                       (prefix + "/lib").str(),
+                       (llvm::sys::path::parent_path(options.executable) + "/python-zig").str()};
   options.roundsAsMicro = flags.rounding == Engine::Micro;
   options.keepsSubnormals = flags.keepsSubnormals;
   options.report = flags.report;

@@ -89,4 +89,10 @@ private:
   DenseSet<StringRef> needed;
 };
 
+LogicalResult parse(StringRef bytes, schema::Model &model, Location loc);
+
+/// An input that has an initialiser is a constant, unless the options give it a value.
+SmallVector<const schema::Port *> inputsOf(const schema::Graph &graph,
+                                           const ImportOptions &options);
+
 } // namespace ingot::onnx

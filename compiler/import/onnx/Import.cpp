@@ -112,21 +112,6 @@ LogicalResult verifyPort(const schema::Port &port, StringRef role, Location loc)
   return success();
 }
 
-/// An input that has an initialiser is a constant, unless the options give it a value.
-Ports inputsOf(const schema::Graph &graph, const ImportOptions &options) {
-  DenseSet<StringRef> taken;
-  for (const schema::Tensor &tensor : graph.initializers())
-    if (!options.valueFor(tensor.name()))
-      taken.insert(tensor.name());
-  for (const schema::SparseTensor &tensor : graph.sparse_initializers())
-    taken.insert(tensor.values().name());
-  Ports inputs;
-  for (const schema::Port &port : graph.inputs())
-    if (taken.insert(port.name()).second)
-      inputs.push_back(&port);
-  return inputs;
-}
-
 /// A port of an emulated format is a tensor of signed integers, with the format's bits.
 Binding addInput(Graph &graph, ModelBuilder &model, StringRef name, const Shape &shape,
                  const Format &format, bool hasValue) {
@@ -224,6 +209,22 @@ void addTaps(Graph &graph, ModelBuilder &model) {
           model.addTap(name, describeNode(nodes, index), value.tensor);
 }
 
+} // namespace
+
+Ports inputsOf(const schema::Graph &graph, const ImportOptions &options) {
+  DenseSet<StringRef> taken;
+  for (const schema::Tensor &tensor : graph.initializers())
+    if (!options.valueFor(tensor.name()))
+      taken.insert(tensor.name());
+  for (const schema::SparseTensor &tensor : graph.sparse_initializers())
+    taken.insert(tensor.values().name());
+  Ports inputs;
+  for (const schema::Port &port : graph.inputs())
+    if (taken.insert(port.name()).second)
+      inputs.push_back(&port);
+  return inputs;
+}
+
 LogicalResult parse(StringRef bytes, schema::Model &model, Location loc) {
   if (bytes.size() > INT32_MAX)
     return emitError(loc, "an ONNX file holds at most 2 GB: save the weights as external data");
@@ -239,7 +240,6 @@ LogicalResult parse(StringRef bytes, schema::Model &model, Location loc) {
   return success();
 }
 
-} // namespace
 } // namespace ingot::onnx
 
 namespace ingot {

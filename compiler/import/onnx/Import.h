@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace ingot {
@@ -16,5 +17,8 @@ bool isOnnx(llvm::MemoryBufferRef file);
 /// name is the path beside which external data lies. The module does not refer to `file`.
 OwningOpRef<ModuleOp> importOnnx(llvm::MemoryBufferRef file, MLIRContext &context,
                                  const ImportOptions &options);
+
+/// Its ports and metadata, for `--emit=json`.
+FailureOr<llvm::json::Value> declaredByOnnx(llvm::MemoryBufferRef file, Location loc);
 
 } // namespace ingot

@@ -15,7 +15,8 @@ const Entry *findEntry(StringRef name) {
           qLinearOperators,    quantizationOperators, recurrentOperators, reductionOperators,
           regionOperators,     resizeOperators,       samplingOperators,  sequenceOperators,
           shapeOperators,      signalOperators,       sliceOperators,     suppressionOperators,
-          randomOperators,     blockOperators})
+          randomOperators,     blockOperators,        estimatorOperators, featureOperators,
+          treeOperators})
       for (const Entry &entry : entries())
         all[entry.name] = &entry;
     return all;

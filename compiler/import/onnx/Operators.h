@@ -35,6 +35,8 @@ ArrayRef<Entry> convolutionOperators();
 ArrayRef<Entry> einsumOperators();
 ArrayRef<Entry> elementwiseOperators();
 ArrayRef<Entry> encoderOperators();
+ArrayRef<Entry> estimatorOperators();
+ArrayRef<Entry> featureOperators();
 ArrayRef<Entry> indexingOperators();
 ArrayRef<Entry> lossOperators();
 ArrayRef<Entry> matrixOperators();
@@ -55,6 +57,7 @@ ArrayRef<Entry> shapeOperators();
 ArrayRef<Entry> signalOperators();
 ArrayRef<Entry> sliceOperators();
 ArrayRef<Entry> suppressionOperators();
+ArrayRef<Entry> treeOperators();
 
 /// Null for an operator that cannot be imported.
 const Entry *findEntry(StringRef name);

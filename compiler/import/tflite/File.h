@@ -67,4 +67,7 @@ private:
   const schema::Signature *chosen = nullptr;
 };
 
+/// The signature names the tensors that it lists. A tensor that is listed twice may have two names.
+std::vector<std::string> portNames(const File &file, bool inputs);
+
 } // namespace ingot::tflite

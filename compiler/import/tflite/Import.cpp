@@ -5,9 +5,7 @@
 #include "compiler/import/tflite/Tensors.h"
 
 namespace ingot::tflite {
-namespace {
 
-/// The signature names the tensors that it lists. A tensor that is listed twice may have two names.
 std::vector<std::string> portNames(const File &file, bool inputs) {
   const schema::Signature &signature = orDefaults(file.signature());
   DenseMap<int64_t, SmallVector<StringRef>> given;
@@ -22,6 +20,8 @@ std::vector<std::string> portNames(const File &file, bool inputs) {
   }
   return makeUnique(std::move(names), inputs ? "input" : "output");
 }
+
+namespace {
 
 LogicalResult addInputs(Graph &graph, ModelBuilder &model, const ImportOptions &options) {
   std::vector<std::string> names = portNames(graph.program.file, /*inputs=*/true);

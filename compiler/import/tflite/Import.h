@@ -5,6 +5,7 @@
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
 namespace ingot {
@@ -13,6 +14,10 @@ namespace ingot {
 /// null after a diagnostic. The module does not refer to `file`.
 OwningOpRef<ModuleOp> importTflite(llvm::MemoryBufferRef file, MLIRContext &context,
                                    const ImportOptions &options);
+
+/// Its ports and signatures, for `--emit=json`.
+FailureOr<llvm::json::Value> declaredByTflite(llvm::MemoryBufferRef contents, StringRef signature,
+                                              Location loc);
 
 /// Markdown tables of the operators that importTflite takes, with the types of their data, and of
 /// those that it refuses.

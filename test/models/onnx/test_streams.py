@@ -137,7 +137,8 @@ def test_latency_and_receptive_field(tools, build, latency, field):
     [
         (
             lambda g, x: conv(g, g.Relu(conv(g, x, 3, 4, pads=[1, 1])), 4, 4),
-            "Conv #0 't0': cannot be streamed: it looks ahead in time: an output's step t needs step t + 1",
+            "Conv #0 't0': cannot be streamed: it looks ahead in time: "
+            "an output's step t needs step t + 1",
         ),
         (
             lambda g, x: recur(g, "RNN", 1, x, 3, 4, direction="reverse"),

@@ -49,7 +49,7 @@ def _convert(value: Any, tensor: Tensor) -> Array:
         ):
             raise Error(f"input '{tensor.name}' has values that {dtype} does not hold")
         array = converted
-    return np.require(array, requirements=["C", "A"])
+    return array if array.flags.c_contiguous and array.flags.aligned else array.copy()
 
 
 def model_shapes(variants: Sequence[Variant], shapes: list[Shape]) -> list[Shape]:

@@ -12,12 +12,13 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from . import _locate
 from ._errors import Error, Status
-from ._model import Model
 
 DEFAULT_BYTES = 4 << 30
+Opened = TypeVar("Opened")
 
 
 def folder() -> Path:
@@ -55,12 +56,12 @@ def _prerequisites(depfile: Path) -> list[Path]:
     return [Path(re.sub(r"\\(.)|\$(\$)", r"\1\2", line)) for line in lines]
 
 
-def _open(artifact: Path, home: Path) -> Model | None:
+def _open(artifact: Path, home: Path, load: Callable[[Path], Opened]) -> Opened | None:
     """Nothing if the entry is missing, damaged or out of date."""
     with suppress(OSError, ValueError, AttributeError, Error):
         others = json.loads(artifact.with_suffix(".json").read_bytes())
         if all(_hash(home / name) == digest for name, digest in others.items()):
-            model = Model(artifact)
+            model = load(artifact)
             with suppress(OSError):
                 artifact.touch()
             return model
@@ -80,24 +81,32 @@ def _evict(root: Path) -> None:
 
 
 def cached(
-    model: Path | bytes, arguments: Sequence[str], build: Callable[[Path, Sequence[str]], object]
-) -> Model:
-    """`build` compiles the model to a path, with some more flags."""
+    model: Path | bytes,
+    arguments: Sequence[str],
+    build: Callable[[Path, Sequence[str]], object],
+    load: Callable[[Path], Opened],
+) -> Opened | None:
+    """`build` compiles the model to a path, with some more flags. None if nothing can be kept."""
+    if os.environ.get("INGOT_CACHE_DIR") == "":
+        return None
     try:
         content = hashlib.sha256(model).hexdigest() if isinstance(model, bytes) else _hash(model)
     except OSError as error:
         raise Error(f"cannot read '{model!s}': {error.strerror}", Status.SYSTEM_ERROR) from None
     artifact = folder() / f"{_key(content, arguments)}.ingot"
     home = model.parent if isinstance(model, Path) else artifact.parent
-    if known := _open(artifact, home):
+    if known := _open(artifact, home, load):
         return known
 
     # An artifact is native code, which no one else may be able to replace.
-    artifact.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with suppress(OSError):
+        artifact.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.access(artifact.parent, os.W_OK):
+        return None
     depfile, hashes = artifact.with_suffix(".d"), artifact.with_suffix(".json")
     with artifact.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if known := _open(artifact, home):
+        if known := _open(artifact, home, load):
             return known
         for stale in (hashes, artifact):
             stale.unlink(missing_ok=True)
@@ -108,6 +117,6 @@ def cached(
         }
         hashes.write_text(json.dumps(others))
         depfile.unlink()
-        opened = Model(artifact)
+        opened = load(artifact)
     _evict(artifact.parent)
     return opened

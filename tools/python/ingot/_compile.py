@@ -1,10 +1,11 @@
 """Calls ingot-compile."""
 
+import json
 import os
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
@@ -13,8 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _locate
-from ._cache import cached
-from ._errors import CompileError, Status
+from ._cache import Opened, cached
+from ._errors import CompileError, Error, Status
+from ._kept import keep, recover
 from ._model import Model
 from ._scratch import scratch_folder
 
@@ -111,7 +113,16 @@ def compile(
     arguments += flags
     # A relative path could start with "-" or "@", and be taken for a flag.
     source = model if isinstance(model, bytes) else Path(model).absolute()
+    return _compile(source, arguments, cache, None if output is None else Path(output).absolute())
 
+
+def _emit(
+    source: Path | bytes,
+    arguments: Sequence[str],
+    load: Callable[[Path], Opened],
+    cache: bool,
+    output: Path | None = None,
+) -> Opened:
     def build(artifact: Path, more: Sequence[str] = ()) -> None:
         with scratch_folder() as folder, _progress(is_shown=cache) as stages:
             path = folder / "model" if isinstance(source, bytes) else source
@@ -119,10 +130,32 @@ def compile(
                 path.write_bytes(source)
             run_compiler([path, "-o", artifact, *arguments, *more, *stages])
 
-    if cache and output is None and os.environ.get("INGOT_CACHE_DIR") != "":
-        return cached(source, arguments, build)
+    if cache and output is None and (known := cached(source, arguments, build, load)):
+        return known
     # A model stays open when its file is deleted.
     with scratch_folder() as folder:
-        artifact = folder / "model.ingot" if output is None else Path(output).absolute()
-        build(artifact)
-        return Model(artifact)
+        build(artifact := output or folder / "model.ingot")
+        return load(artifact)
+
+
+def _compile(
+    source: Path | bytes, arguments: Sequence[str], cache: bool, output: Path | None = None
+) -> Model:
+    model = _emit(source, arguments, Model, cache, output)
+    # Another machine compiles it for its own CPU.
+    model._recipe = _recompile, (*keep(source), arguments)
+    return model
+
+
+def _recompile(content: bytes, path: Path | None, arguments: Sequence[str]) -> Model:
+    return _compile(recover(content, path), arguments, cache=True)
+
+
+def declared(source: Path | bytes, kind: str, signature: str | None = None) -> dict[str, Any]:
+    """What --emit=json says of a file, which must be in the format `kind`."""
+    flags = ["--emit=json", *([] if signature is None else [f"--signature={signature}"])]
+    facts: dict[str, Any] = _emit(source, flags, lambda path: json.loads(path.read_bytes()), True)
+    if facts["format"] != kind:
+        other = "Interpreter" if kind == "onnx" else "InferenceSession"
+        raise Error(f"the model's format is {facts['format']}, not {kind}: use ingot.{other}")
+    return facts

@@ -1,6 +1,8 @@
 """Descriptions of a model and of its runs. They hold nothing of the runtime's."""
 
+import functools
 import importlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -136,6 +138,16 @@ class Variant:
             bool(info.is_open),
             text(info.entry),
         )
+
+    @functools.cached_property
+    def found_by_runs(self) -> list[list[bool]]:
+        """For each axis of each output, whether its extent needs a dimension that no input has."""
+        given = {formula for tensor in self.inputs for formula in tensor.formulas}
+        names = re.compile(r"[A-Za-z_][\w.]*+(?!\()")
+        return [
+            [not given.issuperset(names.findall(f)) for f in y.formulas or [""] * len(y.shape)]
+            for y in self.outputs
+        ]
 
 
 @dataclass(frozen=True)

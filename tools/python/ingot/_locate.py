@@ -1,4 +1,4 @@
-"""Finds the compiler and the runtime, which are installed apart from this package."""
+"""Finds the compiler and the runtime."""
 
 import os
 import shutil
@@ -13,6 +13,11 @@ def _prefixes() -> Iterator[Path]:
         yield Path(chosen)
         return
     folder = Path(__file__).absolute().parents[1]
+    # Where a wheel's other files are: in its environment, or with `pip --target` beside it.
+    if folder.match("lib*/python3*/*-packages"):
+        yield folder.parents[2]
+    if (folder / "bin").is_dir():
+        yield folder
     if folder.match("share/ingot/python"):
         yield folder.parents[2]
     if folder.match("tools/python"):

@@ -5,7 +5,7 @@ import os
 import statistics
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._errors import Error
 from ._info import KernelEvent, KernelTime, Tensor, Variant, read_tensors
+from ._kept import KeptFile
+from ._scratch import scratch_folder
 from ._session import Session
 
 
@@ -31,6 +33,16 @@ class Model:
             Variant._read(v.contents) for v in info.variants[: info.variant_count]
         )
         self.state = read_tensors(info.state, info.state_count)
+        self._recipe: tuple[Callable[..., Model], tuple[Any, ...]] = _from_bytes, (KeptFile(path),)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recipe
+
+    def __deepcopy__(self, _: object) -> "Model":
+        return self
+
+    def __copy__(self) -> "Model":
+        return self
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -73,6 +85,12 @@ class Model:
             KernelTime(*key, statistics.median(times) / 1e3, calls[key])
             for key, times in totals.items()
         ]
+
+
+def _from_bytes(artifact: bytes) -> Model:
+    with scratch_folder() as folder:
+        (folder / "model.ingot").write_bytes(artifact)
+        return Model(folder / "model.ingot")
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -14,7 +14,8 @@ from ._arrays import aligned_copy, aligned_empty
 from ._errors import Error, Status
 from ._info import Array
 
-Values = Mapping[str, ArrayLike] | str | os.PathLike[str]
+#: Arrays by name, or a file: its path or its bytes.
+Values = Mapping[str, ArrayLike] | str | os.PathLike[str] | bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +25,22 @@ class Parameters:
     _memory: Array
     #: It keeps the model alive, so that no other can come to be taken for it.
     _model: object
+    #: For a session that is pickled.
+    _values: Values
 
 
 def _floats(name: str, value: ArrayLike) -> Array:
     array = np.asarray(value)
     if array.dtype.kind not in "fiu":
         raise Error(f"the parameter '{name}' takes numbers, not {array.dtype}")
-    return np.require(array, np.float32, ["C", "A"])
+    return np.array(array, np.float32, order="C")
 
 
-def pack(session: ctypes.c_void_p, size: int, values: Values) -> Array:
+def pack(session: ctypes.c_void_p, size: int, values: Values) -> tuple[Array, Values]:
+    """Gives the memory, and a copy of the values."""
     library, memory = _native.library(), aligned_empty((size,), np.dtype(np.uint8))
     if isinstance(values, Mapping):
-        arrays = {name: _floats(name, value) for name, value in values.items()}
+        values = arrays = {name: _floats(name, value) for name, value in values.items()}
         views = (_native.NamedArray * len(arrays))()
         for view, (name, array) in zip(views, arrays.items(), strict=True):
             view.name, view.data, view.rank = os.fsencode(name), array.ctypes.data, array.ndim
@@ -44,11 +48,14 @@ def pack(session: ctypes.c_void_p, size: int, values: Values) -> Array:
         status = library.ingot_session_prepare(session, views, len(views), memory.ctypes.data)
     else:
         try:
-            file = aligned_copy(np.frombuffer(Path(values).read_bytes(), np.uint8))
+            values = values if isinstance(values, bytes) else Path(values).read_bytes()
         except OSError as error:
-            raise Error(f"cannot read '{values}': {error.strerror}", Status.SYSTEM_ERROR) from None
+            raise Error(
+                f"cannot read '{values!s}': {error.strerror}", Status.SYSTEM_ERROR
+            ) from None
+        file = aligned_copy(np.frombuffer(values, np.uint8))
         status = library.ingot_session_prepare_file(
             session, file.ctypes.data, file.size, memory.ctypes.data
         )
     _native.check(status)
-    return memory
+    return memory, values

@@ -82,7 +82,16 @@ class Session:
         """The options are those of ingot_session_options."""
         if threads < 1:
             raise Error(f"threads must be positive, not {threads}")
-        self.model = model
+        self.model, self._seed = model, 0
+        self._settings = {
+            "threads": threads,
+            "variant": variant,
+            "device": device,
+            "opencl_library": opencl_library,
+            "cache_directory": cache_directory,
+            "on_kernel": on_kernel,
+            "on_tap": on_tap,
+        }
         self._library = _native.library()
         self._raised: list[BaseException] = []
         # It also keeps the callbacks alive.
@@ -103,6 +112,9 @@ class Session:
         self._close.atexit = False
         self._lock, self._is_running = threading.RLock(), False
         self._preparing = threading.Lock()
+        #: Those that the inputs were given last.
+        self._shapes: list[Shape] | None = None
+        self._output_shapes: list[Shape] = []
         self._bound: Sequence[Array] = ()
 
         self._info = self._library.ingot_session_get_info(self._handle).contents
@@ -150,6 +162,12 @@ class Session:
         with self._turn():
             return BoundRun(self, arrays, self._make_outputs(arrays, None))
 
+    def output_shapes(self, *shapes: Shape) -> list[Shape]:
+        """For inputs of these shapes. An extent that depends on data is -1."""
+        with self._turn():
+            self._select(list(shapes))
+            return self._output_shapes
+
     def select(self, entry: str) -> Self:
         """Makes the runs that follow use another of the model's entries, with the same state."""
         with self._turn():
@@ -176,6 +194,7 @@ class Session:
         """Starts any random operators on this seed's numbers. A reset goes back to its first."""
         with self._turn():
             check(self._library.ingot_session_set_seed(self._handle, seed))
+            self._seed = seed
 
     def prepare(self, values: Values) -> Parameters:
         """Packs all parameters, from arrays by name or from a file that --emit=parameters wrote.
@@ -185,7 +204,8 @@ class Session:
         with self._preparing:
             if not self._close.alive:
                 raise Error("the session is closed")
-            return Parameters(pack(self._handle, self._info.parameter_bytes, values), self.model)
+            memory, kept = pack(self._handle, self._info.parameter_bytes, values)
+            return Parameters(memory, self.model, kept)
 
     def set_parameters(self, values: Parameters | Values | None) -> None:
         """Makes the runs that follow use these or, for None, the model's own. State is kept."""
@@ -220,6 +240,18 @@ class Session:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        with self._turn():
+            values = self._parameters and self._parameters._values
+            return _reopen, (
+                self.model,
+                self._settings,
+                self.variant.entry,
+                self._seed,
+                self.save_state(),
+                values,
+            )
+
     def _recover_from_fork(self) -> None:
         """Takes the session back from a thread that the child does not have."""
         self._preparing = threading.Lock()
@@ -228,6 +260,7 @@ class Session:
             return
         self._lock, self._is_running, self._bound = threading.RLock(), False, ()
         self._raised.clear()
+        self._shapes = None
         if self._close.alive:
             self.variant = self.model.variants[self._info.variant_index]
 
@@ -251,7 +284,7 @@ class Session:
             return by_name(self.outputs, outputs or self._copy_outputs(steps))
 
     def _copy_outputs(self, steps: int | None) -> list[Array]:
-        """Open ones are in the session's memory, as only a run may tell their size."""
+        """They are in the session's memory if only a run can tell their size."""
         arrays, data, variant = [], ctypes.c_void_p(), self._info.variant.contents
         for index, tensor in enumerate(self.outputs):
             shape = tuple(variant.outputs[index].contents.shape[: len(tensor.shape)])
@@ -265,21 +298,34 @@ class Session:
         if entry != self.variant.entry:
             check(self._library.ingot_session_select_entry(self._handle, _encode(entry)))
             self.variant, self._bound = self.model.variants[self._info.variant_index], ()
+            self._shapes = None
 
-    def _select(self, shapes: list[Shape]) -> None:
-        if shapes == [tensor.shape for tensor in self.inputs]:
+    def _select(self, given: list[Shape]) -> None:
+        if given == self._shapes:
             return
+        self._shapes, shapes = None, given
         shapes = model_shapes([self.variant] if self.variant.entry else self.model.variants, shapes)
         views = [_native.Shape(len(s), (ctypes.c_int64 * len(s))(*s)) for s in shapes]
         array = (_native.Shape * len(views))(*views)
         check(self._library.ingot_session_set_input_shapes(self._handle, array, len(views)))
         self.variant, self._bound = self.model.variants[self._info.variant_index], ()
+        infos = self._info.variant.contents.outputs
+        self._output_shapes = [
+            tuple(
+                -1 if is_found else infos[i].contents.shape[axis]
+                for axis, is_found in enumerate(axes)
+            )
+            for i, axes in enumerate(self.variant.found_by_runs)
+        ]
+        self._shapes = given
 
     def _make_outputs(self, inputs: Sequence[Array], steps: int | None) -> list[Array]:
         axis = () if steps is None else (steps,)
         self._select([array.shape[len(axis) :] for array in inputs])
-        fixed = () if self.variant.is_open else self.outputs
-        return [aligned_empty(axis + tensor.shape, tensor.dtype) for tensor in fixed]
+        if any(-1 in shape for shape in self._output_shapes):
+            return []
+        ports = zip(self._output_shapes, self.outputs, strict=True)
+        return [aligned_empty(axis + shape, tensor.dtype) for shape, tensor in ports]
 
     def _bind(self, arrays: Sequence[Array], steps: int) -> None:
         """`arrays` are the inputs and then the outputs."""
@@ -306,6 +352,21 @@ class Session:
         check(status)
 
 
+def _reopen(
+    model: "Model",
+    settings: dict[str, Any],
+    entry: str,
+    seed: int,
+    state: bytes,
+    values: Values | None,
+) -> Session:
+    session = model.session(**settings).select(entry)
+    session.set_seed(seed)
+    session.restore_state(state)
+    session.set_parameters(values)
+    return session
+
+
 _sessions: weakref.WeakSet[Session] = weakref.WeakSet()
 
 
@@ -320,7 +381,7 @@ os.register_at_fork(after_in_child=_recover_sessions)
 class BoundRun:
     """Each call runs one step on `inputs` and overwrites `outputs`. Change the inputs in place.
 
-    With open extents, each call puts new arrays in `outputs`.
+    If a size depends on data, each call puts new arrays in `outputs`.
     """
 
     def __init__(self, session: Session, inputs: list[Array], outputs: list[Array]) -> None:
@@ -339,5 +400,5 @@ class BoundRun:
                 session._select(self._shapes)
                 session._bind(self._arrays, 1)
             session._invoke()
-            if session.variant.is_open:
+            if len(self._arrays) == len(self._shapes):
                 self.outputs.update(by_name(session.outputs, session._copy_outputs(None)))
