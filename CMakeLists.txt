@@ -4,14 +4,18 @@ project(Ingot VERSION 0.1.0 LANGUAGES C CXX)
 set(INGOT_COMPILER "" CACHE FILEPATH "An ingot-compile to use, rather than one that is built here")
 include(CMakeDependentOption)
 cmake_dependent_option(INGOT_BUILD_COMPILER "Build the compiler, which needs LLVM and MLIR 22" ON
-  "NOT INGOT_COMPILER;NOT CMAKE_CROSSCOMPILING" OFF)
-cmake_dependent_option(INGOT_BUILD_RUNTIME "Build the runtime" ON
-  "CMAKE_SYSTEM_NAME STREQUAL Linux;CMAKE_SIZEOF_VOID_P EQUAL 8 OR CMAKE_SYSTEM_PROCESSOR MATCHES ^arm" OFF)
+  "LINUX;NOT INGOT_COMPILER;NOT CMAKE_CROSSCOMPILING" OFF)
+set(wants_runtime ${PROJECT_IS_TOP_LEVEL})
+if(LINUX)
+  set(wants_runtime ON)
+endif()
+cmake_dependent_option(INGOT_BUILD_RUNTIME "Build the runtime" ${wants_runtime}
+  "LINUX OR ANDROID OR APPLE OR MINGW;CMAKE_SIZEOF_VOID_P EQUAL 8 OR CMAKE_SYSTEM_PROCESSOR MATCHES ^arm" OFF)
 cmake_dependent_option(INGOT_BUILD_RUN "Build ingot-run" ${PROJECT_IS_TOP_LEVEL}
-  INGOT_BUILD_RUNTIME OFF)
+  "INGOT_BUILD_RUNTIME;LINUX" OFF)
 option(INGOT_STATIC_LLVM "Link LLVM and MLIR into the compiler, so that it runs without them" OFF)
 option(INGOT_UNITY_BUILD "Compile a folder at a time: faster from cold, slower after an edit" OFF)
-option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+cmake_dependent_option(INGOT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL} LINUX OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

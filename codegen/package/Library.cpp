@@ -75,7 +75,9 @@ private:
   void addMainSource(StringRef text) {
     auto [before, after] = text.split(weightsMark);
     std::string source = before.str();
-    if (options.weightsAsArray || weights.size() == 0)
+    // Its assembler cannot include a file.
+    bool isWasm = llvm::any_of(targets, [](const Target &t) { return t.architecture == "wasm32"; });
+    if (options.weightsAsArray || isWasm || weights.size() == 0)
       weights.defineAsArrays(source);
     else
       files.push_back(std::move(weights).defineFromFile(source));
@@ -122,6 +124,15 @@ private:
       if (other.architecture != target.architecture && seen.insert(other.architecture))
         condition += (condition.empty() ? "!" : " && !") + architectureMacro(other);
     return condition.empty() ? "1" : condition;
+  }
+
+  /// Whether its own instructions are built, and not their portable definitions.
+  static std::string isNative(const Target &target) {
+    if (!target.architecture.empty())
+      return architectureMacro(target);
+    return llvm::is_contained({"scalar.h", "generic.h"}, target.header)
+               ? "true"
+               : "INGOT_" + target.header.split('.').first.upper();
   }
 
   static std::string runnable(const Target &target) {
@@ -171,6 +182,7 @@ private:
       levels.push_back(Object{{"target", target.label()},
                               {"condition", condition},
                               {"runnable", runnable(target)},
+{"isNative", isNative(target)},
                               {"weights", address},
                               {"prepareScope", scoped.back().scope},
                               {"scopes", std::move(scopes)}});
@@ -213,6 +225,10 @@ private:
 };
 
 } // namespace
+
+std::string platformIoManifest(StringRef library) {
+  return render("library.json", Object{{"name", library}});
+}
 
 std::string partName(StringRef library, size_t number) {
   return formatv("{0}.part{1}.cpp", library, number);

@@ -40,6 +40,9 @@ FailureOr<std::vector<OutputFile>> buildLibrary(ArrayRef<ModuleOp> variants, Lib
                                                 const LibraryOptions &options,
                                                 const Toolchain &toolchain);
 
+/// The library.json of a library whose sources are in the folder src beside it.
+std::string platformIoManifest(StringRef library);
+
 /// The name of a library's source of kernels, counting from 1.
 std::string partName(StringRef library, size_t number);
 

@@ -80,6 +80,8 @@ INGOT_INLINE void storeBytes(void *to, __m256i data) {
   }
 }
 
+INGOT_INLINE vf32 asF32(vi32 a) { return {_mm256_castsi256_ps(a.v)}; }
+INGOT_INLINE vi32 asI32(vf32 a) { return {_mm256_castps_si256(a.v)}; }
 INGOT_INLINE __m256i splatLong(i64 x) { return _mm256_set1_epi64x(x); }
 INGOT_INLINE __m256i oddLanes(__m256i a) { return _mm256_shuffle_epi32(a, 0xf5); }
 INGOT_INLINE __m256i blendOddLanes(__m256i a, __m256i b) { return _mm256_blend_epi32(a, b, 0xaa); }

@@ -89,6 +89,8 @@ INGOT_INLINE void storeBytes(void *to, __m256i data) {
   storeBytes<bytes>(to, _mm512_castsi256_si512(data));
 }
 
+INGOT_INLINE vf32 asF32(vi32 a) { return {_mm512_castsi512_ps(a.v)}; }
+INGOT_INLINE vi32 asI32(vf32 a) { return {_mm512_castps_si512(a.v)}; }
 INGOT_INLINE __m512i splatLong(i64 x) { return _mm512_set1_epi64(x); }
 INGOT_INLINE __m512i oddLanes(__m512i a) { return _mm512_shuffle_epi32(a, _MM_PERM_DDBB); }
 INGOT_INLINE __m512i blendOddLanes(__m512i a, __m512i b) {

@@ -2,11 +2,10 @@
 // INGOT_PORTABLE, nothing.
 #pragma once
 
-#if defined(__GNUC__) && defined(__arm__) && defined(__ARM_FEATURE_SIMD32) &&                      \
-    !defined(INGOT_PORTABLE)
-#define INGOT_SCALAR_DOTS
-
 #include "platform.h"
+
+#if INGOT_DSP
+#define INGOT_SCALAR_DOTS
 
 // Sums that move between iterations and early loads would only spill the few registers, and
 // so would four bytes to a word.

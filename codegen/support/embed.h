@@ -11,7 +11,7 @@
 #define INGOT_BEGIN_BYTES(symbol)                                                                  \
   ".pushsection __TEXT,__const\n.private_extern _" symbol "\n" INGOT_LABEL("_" symbol)
 #define INGOT_END_BYTES ".popsection\n"
-#elif (defined(__GNUC__) || defined(__clang__)) && defined(_WIN64)
+#elif defined(INGOT_GNU) && defined(_WIN64)
 #define INGOT_BEGIN_BYTES(symbol) ".section .rdata,\"dr\"\n" INGOT_LABEL(symbol)
 #define INGOT_END_BYTES ".text\n"
 #endif

@@ -54,7 +54,7 @@ __attribute__((used)) static void checkFloats(float x) {
 
 // INGOT_ROUNDED(product) keeps a product of floats, or of vectors of them, from being fused with a
 // sum. Under -ffp-contract=fast, Clang does that in spite of the pragma.
-#if !defined(__clang__)
+#if !defined(__clang__) || (defined(__wasm__) && !defined(__wasm_relaxed_simd__))
 #define INGOT_ROUNDED(product) (product)
 #elif __has_builtin(__arithmetic_fence) &&                                                         \
     (defined(__SSE2__) || (defined(__aarch64__) && __clang_major__ >= 16))

@@ -143,7 +143,7 @@ INGOT_INLINE void store(i32 *to, vi32 a) {
 } // namespace ingot
 
 // What remains has no operator, so it is an instruction set's or else done lane by lane.
-#if INGOT_LANES == 4 && defined(__SSE2__) && !defined(INGOT_PORTABLE)
+#if INGOT_LANES == 4 && defined(__SSE2__) && !defined(__wasm__) && !defined(INGOT_PORTABLE)
 #include "sse2.h"
 #endif
 #endif

@@ -4,7 +4,7 @@
 
 #include "platform.h"
 
-#if defined(__GNUC__) && defined(__ARM_FEATURE_MVE) && !defined(INGOT_PORTABLE)
+#if INGOT_HELIUM
 // GCC would move loads up until they no longer fit the eight registers.
 #ifndef __clang__
 #pragma GCC optimize("no-schedule-insns", "no-tree-reassoc")

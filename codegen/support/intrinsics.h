@@ -14,4 +14,20 @@
 #undef __IMMINTRIN_H
 #else
 #include <immintrin.h>
+// An older clang-cl has read only those that its flags allow.
+#if defined(_MSC_VER) && defined(__clang__) && __clang_major__ < 19
+// clang-format off
+#include <smmintrin.h>
+#include <avxintrin.h>
+#include <avx2intrin.h>
+#include <f16cintrin.h>
+#include <fmaintrin.h>
+#include <avx512fintrin.h>
+#include <avx512vlintrin.h>
+#include <avx512bwintrin.h>
+#include <avx512dqintrin.h>
+#include <avx512vlbwintrin.h>
+#include <avx512vnniintrin.h>
+// clang-format on
+#endif
 #endif

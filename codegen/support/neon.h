@@ -4,7 +4,7 @@
 
 #include "platform.h"
 
-#if defined(__GNUC__) && defined(__ARM_NEON) && !defined(INGOT_PORTABLE)
+#if INGOT_NEON
 // GCC would move a tile's loads up until its sums no longer fit the registers, and split
 // multiply-adds to regroup their sums.
 #ifndef __clang__

@@ -7,7 +7,7 @@
 
 #include "platform.h"
 
-#if !defined(__GNUC__) && !defined(__clang__)
+#ifndef INGOT_GNU
 #include <atomic>
 #endif
 
@@ -15,7 +15,7 @@ namespace ingot {
 namespace {
 
 // A session is a C struct, so its pointers cannot be declared atomic.
-#if defined(__GNUC__) || defined(__clang__)
+#ifdef INGOT_GNU
 [[maybe_unused]] inline const void *acquire(const void *const &place) {
   return __atomic_load_n(&place, __ATOMIC_ACQUIRE);
 }

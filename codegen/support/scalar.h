@@ -19,10 +19,17 @@
 #define INGOT_UNROLLED
 #endif
 
-#if defined(__GNUC__)
+#ifdef _WIN32
+#define INGOT_EXPORT __declspec(dllexport)
+#elif defined(INGOT_GNU)
+#define INGOT_EXPORT __attribute__((visibility("default")))
+#else
+#define INGOT_EXPORT
+#endif
+
+#ifdef INGOT_GNU
 #define INGOT_INLINE inline __attribute__((always_inline))
 #define INGOT_KERNEL __attribute__((noinline))
-#define INGOT_EXPORT __attribute__((visibility("default")))
 #define INGOT_RESTRICT __restrict__
 #define INGOT_SQRT __builtin_sqrtf
 #define INGOT_FMA __builtin_fmaf
@@ -36,17 +43,22 @@
 #define INGOT_OPAQUE(vector) __asm__("" : "+v"(vector))
 #else
 #include <math.h>
+#ifdef _MSC_VER
+#define INGOT_INLINE __forceinline
+#define INGOT_KERNEL __declspec(noinline)
+#define INGOT_RESTRICT __restrict
+#else
 #define INGOT_INLINE inline
 #define INGOT_KERNEL
-#define INGOT_EXPORT
 #define INGOT_RESTRICT
+#endif
 #define INGOT_SQRT sqrtf
 #define INGOT_FMA fmaf
 #define INGOT_PREFETCH(address) static_cast<void>(address)
 #define INGOT_OPAQUE(vector)
 #endif
 
-#if defined(__SSE__) || defined(_M_X64)
+#if (defined(__SSE__) && !defined(__wasm__)) || defined(_M_X64)
 #include <xmmintrin.h>
 #endif
 
@@ -282,12 +294,12 @@ INGOT_INLINE T *at(void *space, Index offset) {
 // Selects IEEE arithmetic, whatever the caller's thread has: subnormals are kept, ties round to
 // even, and every exception is masked. Returns the mode to restore, since a destructor for that
 // would need the C++ library. Writing the mode is slow, so one that is right already is left alone.
-#if defined(__SSE__) || defined(_M_X64)
+#if (defined(__SSE__) && !defined(__wasm__)) || defined(_M_X64)
 constexpr u64 ieeeMode = 0x1f80;
 // Without the flags of exceptions that have been raised.
 INGOT_INLINE u64 floatMode() { return _mm_getcsr() & ~0x3fU; }
 INGOT_INLINE void setFloatMode(u64 mode) { _mm_setcsr(u32(mode)); }
-#elif defined(__GNUC__) && defined(__aarch64__)
+#elif defined(INGOT_GNU) && defined(__aarch64__)
 constexpr u64 ieeeMode = 0;
 INGOT_INLINE u64 floatMode() {
   u64 mode;

@@ -43,7 +43,8 @@ using vi32 = Vector<i32>;
 using vi64 = Vector<i64>;
 using vbool = Vector<bool>;
 
-// The vector whose lane i is `function(i)`.
+// The vector whose lane i is `function(i)`. A template that holds a lambda must return `auto`, or
+// clang-cl parses it at the end of the source, where the lambda does not get the instruction set.
 template <typename Function>
 INGOT_PER_LANE auto build(Function function) {
   using T = decltype(function(0));
@@ -82,7 +83,7 @@ INGOT_LANEWISE(fused)
 INGOT_LANEWISE(dot4Signed)
 #undef INGOT_LANEWISE
 
-template <typename T> INGOT_INLINE Vector<T> splat(T value) {
+template <typename T> INGOT_INLINE auto splat(T value) {
   // clang-format on
   return build([&](int) { return value; });
 }
@@ -114,7 +115,7 @@ INGOT_INLINE Vector<T> narrowDot(Vector<T> a, Vector<T> b, Vector<T> c, Vector<T
 }
 
 template <typename T, typename Real>
-INGOT_INLINE Vector<Real> bf16Dot(Vector<T> a, Vector<T> b, Vector<Real> c) {
+INGOT_INLINE auto bf16Dot(Vector<T> a, Vector<T> b, Vector<Real> c) {
   auto low = [](Vector<T> x) { return asF32(shl(x, splat(T(16)))); };
   auto high = [](Vector<T> x) { return asF32(bitAnd(x, splat(T(-0x10000)))); };
   return mulAdd(low(a), low(b), mulAdd(high(a), high(b), c));
@@ -132,7 +133,7 @@ INGOT_INLINE Vector<T> laneDot1(Vector<T> a, Vector<T> b, Vector<T> c) {
   return mulAdd(splat(a[lane]), b, c);
 }
 template <int lane, typename T>
-INGOT_INLINE Vector<T> laneDot2(Vector<T> a, Vector<T> b, Vector<T> c) {
+INGOT_INLINE auto laneDot2(Vector<T> a, Vector<T> b, Vector<T> c) {
   return dot2(splat(a[lane]),
               build([&](int i) { return (halfOf(b, i) & 0xffff) | shl(halfOf(b, i + lanes), 16); }),
               c);
@@ -142,12 +143,12 @@ INGOT_INLINE Vector<T> laneDot4(Vector<T> a, Vector<T> b, Vector<T> c) {
   return dot4Signed(splat(a[lane]), b, c);
 }
 template <int half, typename T>
-INGOT_INLINE Vector<T> halfDot(Vector<T> a, Vector<T> b, Vector<T> c) {
+INGOT_INLINE auto halfDot(Vector<T> a, Vector<T> b, Vector<T> c) {
   return build(
       [&](int i) { return add(c[i], halfOf(a, half * lanes + i) * halfOf(b, half * lanes + i)); });
 }
 template <typename T>
-INGOT_INLINE Vector<T> matrixDot(Vector<T> a, Vector<T> b, Vector<T> c) {
+INGOT_INLINE auto matrixDot(Vector<T> a, Vector<T> b, Vector<T> c) {
   return build([&](int i) {
     return dot4Signed(a[i & 2], b[i % 2 * 2], dot4Signed(a[i | 1], b[i % 2 * 2 + 1], c[i]));
   });
@@ -157,7 +158,7 @@ INGOT_INLINE auto widenF16(Vector<T> a) {
   return build([&](int i) { return widen(f16{uint16_t(halfOf(a, half * lanes + i))}); });
 }
 template <int element, typename T>
-INGOT_KERNEL Vector<T> f16Dot(Vector<T> a, Vector<T> b, Vector<T> c) {
+INGOT_KERNEL auto f16Dot(Vector<T> a, Vector<T> b, Vector<T> c) {
   auto at = [](Vector<T> v, int i) { return widen(f16{uint16_t(halfOf(v, i))}); };
   f16 sums[2 * lanes];
   for (int i = 0; i < 2 * lanes; ++i)
@@ -165,7 +166,7 @@ INGOT_KERNEL Vector<T> f16Dot(Vector<T> a, Vector<T> b, Vector<T> c) {
   return bytesAs<Vector<T>>(sums);
 }
 template <int groups, typename T>
-INGOT_INLINE Vector<T> rowDots(const int8_t *lhs, const T *rhs, Vector<T> sums) {
+INGOT_INLINE auto rowDots(const int8_t *lhs, const T *rhs, Vector<T> sums) {
   for (int k = 0; k < groups; ++k)
     sums = dot4Signed(splat(T(loadWord(lhs + 4 * k))),
                       build([&](int i) { return rhs[i * groups + k]; }), sums);
@@ -201,7 +202,7 @@ INGOT_INLINE auto load(const T *from) {
 
 // `buffer + offset` may lie outside the buffer, as long as the lanes that are read do not.
 template <typename T, typename U>
-INGOT_INLINE Vector<U> loadLanes(const T *buffer, Index offset, Index begin, Index end,
+INGOT_INLINE auto loadLanes(const T *buffer, Index offset, Index begin, Index end,
                                  Vector<U> fill, Index stride) {
   return build([&](int i) {
     return begin <= i && i < end ? widen(buffer[offset + Index(i) * stride]) : fill[i];

@@ -8,8 +8,6 @@ namespace {
 
 INGOT_INLINE vf32 splat(float x) { return {INGOT_MM(set1_ps)(x)}; }
 INGOT_INLINE vi32 splat(i32 x) { return {INGOT_MM(set1_epi32)(x)}; }
-INGOT_INLINE vf32 asF32(vi32 a) { return {decltype(vf32::v)(a.v)}; }
-INGOT_INLINE vi32 asI32(vf32 a) { return {decltype(vi32::v)(a.v)}; }
 INGOT_INLINE vf32 toF32(vi32 a) { return {INGOT_MM(cvtepi32_ps)(a.v)}; }
 INGOT_INLINE vi32 toI32(vf32 a) { return {INGOT_MM(cvttps_epi32)(a.v)}; }
 
@@ -65,6 +63,9 @@ INGOT_INLINE vi32 narrowDot(vi32 a, vi32 b, vi32 c, vi32 d, vi32 e) {
       INGOT_MM(add_epi16)(INGOT_MM(maddubs_epi16)(a.v, b.v), INGOT_MM(maddubs_epi16)(c.v, d.v))};
   return dot2(halves, splat(0x10001), e);
 }
+#elif INGOT_LANES == 8 && !defined(INGOT_GNU)
+INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return {_mm256_dpwssd_avx_epi32(c.v, a.v, b.v)}; }
+INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) { return {_mm256_dpbusd_avx_epi32(c.v, a.v, b.v)}; }
 #elif INGOT_LANES == 8
 // Without the prefix, these are AVX-512's.
 INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
@@ -75,7 +76,7 @@ INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) {
   __asm__("%{vex%} vpdpbusd {%2, %1, %0|%0, %1, %2}" : "+x"(c.v) : "x"(a.v), "x"(b.v));
   return c;
 }
-#elif defined(__clang__)
+#elif defined(__clang__) || !defined(__GNUC__)
 INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return {INGOT_MM(dpwssd_epi32)(c.v, a.v, b.v)}; }
 INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) { return {INGOT_MM(dpbusd_epi32)(c.v, a.v, b.v)}; }
 #else
@@ -90,7 +91,9 @@ INGOT_INLINE vi32 dot4(vi32 a, vi32 b, vi32 c) {
 }
 #endif
 
-#ifdef INGOT_BF16
+#if defined(INGOT_BF16) && !defined(INGOT_GNU)
+#error "MSVC cannot build the levels with bfloat16 or AMX: choose another --cpu, or use clang-cl"
+#elif defined(INGOT_BF16)
 INGOT_INLINE vf32 bf16Dot(vi32 a, vi32 b, vf32 c) {
   __asm__("vdpbf16ps {%2, %1, %0|%0, %1, %2}" : "+v"(c.v) : "v"(a.v), "v"(b.v));
   return c;

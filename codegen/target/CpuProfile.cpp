@@ -30,6 +30,7 @@ ArrayRef<CpuProfile> cpuProfiles() {
        "neon.h", "", 4, 32, {fmla, smlal, sdot, fmlaHalf}},
       {"armv8.2-a+dotprod+fp16+i8mm", "aarch64", {"dotprod", "fullfp16", "i8mm"},
        "neon.h", "", 4, 32, {fmla, smlal, sdot, fmlaHalf, smmla}},
+      {"wasm32", "wasm32", {"simd128"}, "wasm.h", "", 4, 16, {fma, pairs}},
       {"x86-64", "x86_64", {}, "generic.h", "", 4, 16, {fma, pairs}},
       {"x86-64-v3", "x86_64", {"avx2", "fma", "f16c"},
        "avx2.h", "INGOT_AVX2", 8, 16, {fma, pairs, pmaddubsw}, true},

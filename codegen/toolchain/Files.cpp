@@ -1,6 +1,7 @@
 #include "codegen/toolchain/Files.h"
 
 #include "runtime/os/Replace.h"
+#include "runtime/os/posix/Draft.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

@@ -17,6 +17,8 @@ using Arguments = std::vector<std::string>;
 using llvm::createStringError;
 using llvm::Expected;
 
+constexpr const char *repeatableDll = "-Wl,--no-insert-timestamp,--disable-auto-image-base";
+
 bool runsOn(ArrayRef<Target> targets, StringRef architecture) {
   return llvm::any_of(targets, [&](const Target &target) {
     return target.architecture.empty() || target.architecture == architecture;
@@ -27,7 +29,8 @@ bool runsOn(ArrayRef<Target> targets, StringRef architecture) {
 std::string crossTriple(const Toolchain &toolchain, ArrayRef<Target> targets) {
   if (toolchain.isPortable() || runsOn(targets, hostArchitecture()))
     return "";
-  return targets.front().architecture.str() + "-linux-gnu";
+  StringRef architecture = targets.front().architecture;
+  return architecture.str() + (architecture == "wasm32" ? "-wasi" : "-linux-gnu");
 }
 
 Expected<std::string> findCompiler(const Toolchain &toolchain, const std::string &triple) {
@@ -71,12 +74,31 @@ std::optional<std::string> execute(const Arguments &command, StringRef log, Stri
   return status ? std::optional("failed with status " + std::to_string(status)) : std::nullopt;
 }
 
+enum class Format : uint8_t { Elf, Coff, MachO, Wasm };
+
+Format formatOf(StringRef object) {
+  switch (llvm::identify_magic(object)) {
+  case llvm::file_magic::coff_object:
+    return Format::Coff;
+  case llvm::file_magic::macho_object:
+    return Format::MachO;
+  case llvm::file_magic::wasm_object:
+    return Format::Wasm;
+  default:
+    return Format::Elf;
+  }
+}
+
+llvm::Error refuseWasm() {
+  return createStringError("WebAssembly is linked with its program: use --emit=cpp or --emit=static");
+}
+
 Expected<OutputFile> archive(ArrayRef<OutputFile> objects, std::string file) {
   std::vector<llvm::NewArchiveMember> members;
   for (const OutputFile &object : objects)
     members.emplace_back(llvm::MemoryBufferRef(object.contents, object.path));
   auto bytes = llvm::writeArchiveToBuffer(members, llvm::SymtabWritingMode::NormalSymtab,
-                                          llvm::object::Archive::K_GNU, /*Deterministic=*/true,
+                                          members.front().detectKindFromObject(), /*Deterministic=*/true,
                                           /*Thin=*/false);
   if (!bytes)
     return bytes.takeError();
@@ -100,14 +122,29 @@ public:
       std::ignore = llvm::sys::fs::remove_directories(folder);
   }
 
-  /// Builds a shared object. One source is compiled and linked by one command.
-  Expected<std::string> compileAndLink(StringRef output, ArrayRef<std::string> linkFlags) {
+  /// Builds a shared object for an artifact.
+  Expected<Binary> loadable() {
     if (llvm::Error error = prepare())
       return error;
-    if (llvm::Error error =
-            inputs.size() > 1 || isZig() ? compileEach().takeError() : llvm::Error::success())
-      return error;
-    return link(output, linkFlags);
+    // One source for a known system is compiled and linked by one command.
+    Format format = Format::Elf;
+    if (inputs.size() > 1 || isZig() || !toolchain.compiler.empty() || !toolchain.flags.empty() ||
+        request.targets.front().architecture == "wasm32") {
+      Expected<std::vector<OutputFile>> objects = compileEach();
+      if (!objects)
+        return objects.takeError();
+      format = formatOf(objects->front().contents);
+    }
+    if (format == Format::Wasm)
+      return refuseWasm();
+    Expected<std::string> bytes = link("model.so", loadableFlags(format));
+    if (!bytes)
+      return bytes.takeError();
+    std::string architecture = architectureOf(*bytes).str();
+    if (architecture.empty())
+      return createStringError("the C++ compiler '" + compiler + "' wrote no shared object");
+    architecture += format == Format::Coff ? "-windows" : format == Format::MachO ? "-macos" : "";
+    return Binary{std::move(*bytes), architecture};
   }
 
   Expected<std::vector<OutputFile>> compile() {
@@ -128,6 +165,20 @@ public:
 private:
   /// It finds no headers in a command that links no library.
   bool isZig() const { return llvm::sys::path::filename(compiler).ends_with("zig"); }
+
+  Arguments loadableFlags(Format format) const {
+    if (format != Format::Elf)
+      return format == Format::Coff ? Arguments{repeatableDll, "-static-libgcc"} : Arguments{};
+    // Android's loader looks only in the libraries that an object names.
+    if (llvm::sys::path::filename(compiler).contains("android") ||
+        llvm::any_of(toolchain.flags, [](StringRef flag) { return flag.contains("-linux-android"); }))
+      return {"-nostdlib++"};
+    // With no library linked, the object binds memcpy in whichever C library loads it. But on
+    // 32-bit Arm a division is a call.
+    if (request.targets.front().architecture.empty() && !toolchain.compiler.empty())
+      return {"-nostdlib", "-lgcc"};
+    return {"-nostdlib"};
+  }
 
   llvm::Error prepare() {
     std::string triple = crossTriple(toolchain, request.targets);
@@ -209,19 +260,7 @@ private:
 
 Expected<Binary> buildLoadable(const Toolchain &toolchain, BuildRequest request) {
   request.flags.emplace_back("-fno-asynchronous-unwind-tables");
-  // With no library linked, the object binds memcpy in whichever C library loads it.
-  Arguments linkFlags{"-nostdlib"};
-  // On 32-bit Arm a division is a call.
-  if (request.targets.front().architecture.empty() && !toolchain.compiler.empty())
-    linkFlags.emplace_back("-lgcc");
-  Expected<std::string> bytes = Build(toolchain, request).compileAndLink("model.so", linkFlags);
-  if (!bytes)
-    return bytes.takeError();
-  if (llvm::identify_magic(*bytes) != llvm::file_magic::elf_shared_object)
-    return createStringError("an artifact's code must be for Linux: for another system, use "
-                             "--emit=cpp, --emit=static or --emit=shared");
-  std::string architecture = architectureOf(*bytes).str();
-  return Binary{std::move(*bytes), architecture};
+  return Build(toolchain, request).loadable();
 }
 
 Expected<OutputFile> buildLibraryFile(const Toolchain &toolchain, const BuildRequest &request,
@@ -232,10 +271,17 @@ Expected<OutputFile> buildLibraryFile(const Toolchain &toolchain, const BuildReq
     return objects.takeError();
   if (!isShared)
     return archive(*objects, ("lib" + name + ".a").str());
-  bool isWindows = llvm::identify_magic(objects->front().contents) == llvm::file_magic::coff_object;
-  std::string file = (isWindows ? name + ".dll" : "lib" + name + ".so").str();
-  Arguments linkFlags{isWindows ? "-Wl,--no-insert-timestamp,--disable-auto-image-base"
-                                : "-Wl,--as-needed,--gc-sections"};
+  Format format = formatOf(objects->front().contents);
+  if (format == Format::Wasm)
+    return refuseWasm();
+  std::string file = ("lib" + name + (format == Format::MachO ? ".dylib" : ".so")).str();
+  Arguments linkFlags{"-Wl,--as-needed,--gc-sections"};
+  if (format == Format::Coff) {
+    file = name.str() + ".dll";
+    linkFlags = {repeatableDll};
+  } else if (format == Format::MachO) {
+    linkFlags = {"-Wl,-dead_strip,-install_name,@rpath/" + file};
+  }
   llvm::append_range(linkFlags, request.linkFlags);
   Expected<std::string> bytes = build.link(file, linkFlags);
   if (!bytes)

@@ -32,14 +32,14 @@ struct BuildRequest {
 
 struct Binary {
   std::string bytes;
-  /// As Target::architecture.
+  /// As Target::architecture, and then "-windows" or "-macos" if it is for those.
   std::string architecture;
 };
 
-/// An ELF shared object that is linked with nothing, for an artifact.
+/// A shared object for an artifact. For Linux it is linked with nothing.
 llvm::Expected<Binary> buildLoadable(const Toolchain &toolchain, BuildRequest request);
 
-/// libNAME.a; or libNAME.so, which a compiler for Windows makes NAME.dll.
+/// libNAME.a; or libNAME.so, NAME.dll or libNAME.dylib, as the compiler's system has it.
 llvm::Expected<OutputFile> buildLibraryFile(const Toolchain &toolchain, const BuildRequest &request,
                                             StringRef name, bool isShared);
 

@@ -8,7 +8,7 @@
 namespace ingot {
 
 struct CompileOptions {
-  enum class Emit { Artifact, Cpp, Static, Shared, OpenCl, Dot, Parameters, Json };
+  enum class Emit { Artifact, Cpp, PlatformIo, Static, Shared, OpenCl, Dot, Parameters, Json };
 
   /// One function of the result. Entries share their weights, and their state by name.
   struct Entry {
@@ -61,8 +61,9 @@ struct CompileOptions {
   /// If set, gets a line of sizes for each target.
   raw_ostream *statistics = nullptr;
 
+  bool emitsSources() const { return emit == Emit::Cpp || emit == Emit::PlatformIo; }
   bool emitsLibrary() const {
-    return llvm::is_contained({Emit::Cpp, Emit::Static, Emit::Shared}, emit);
+    return emitsSources() || emit == Emit::Static || emit == Emit::Shared;
   }
 };
 

@@ -22,9 +22,13 @@ std::string inFolder(StringRef folder, StringRef name) {
   return std::string(joined);
 }
 
+std::string sourceFolder(const CompileOptions &options) {
+  return options.emit == Emit::PlatformIo ? inFolder(options.output, "src") : options.output;
+}
+
 FailureOr<std::vector<OutputFile>> packageLibrary(ArrayRef<ModuleOp> variants,
                                                   const CompileOptions &options) {
-  LibraryForm form = options.emit == Emit::Cpp      ? LibraryForm::Sources
+  LibraryForm form = options.emitsSources() ? LibraryForm::Sources
                      : options.emit == Emit::Static ? LibraryForm::Static
                                                     : LibraryForm::Shared;
   auto files = buildLibrary(variants, form, options.library, options.toolchain);
@@ -32,12 +36,14 @@ FailureOr<std::vector<OutputFile>> packageLibrary(ArrayRef<ModuleOp> variants,
     return failure();
   // Where -o names the library itself, the headers go beside it.
   bool namesLibrary = form != LibraryForm::Sources &&
-                      llvm::is_contained({".a", ".so", ".dll"}, path::extension(options.output));
-  StringRef folder = namesLibrary ? path::parent_path(options.output) : StringRef(options.output);
+                      llvm::is_contained({".a", ".so", ".dll", ".dylib"}, path::extension(options.output));
+  std::string folder = namesLibrary ? path::parent_path(options.output).str() : sourceFolder(options);
   for (OutputFile &file : *files)
     file.path = inFolder(folder, file.path);
   if (namesLibrary)
     files->front().path = options.output;
+  if (options.emit == Emit::PlatformIo)
+    files->push_back({inFolder(options.output, "library.json"), platformIoManifest(options.library.name)});
   return files;
 }
 
@@ -45,12 +51,12 @@ FailureOr<std::vector<OutputFile>> packageLibrary(ArrayRef<ModuleOp> variants,
 /// the new ones.
 std::vector<std::string> staleFiles(const llvm::StringSet<> &written,
                                     const CompileOptions &options) {
-  if (options.emit != Emit::Cpp)
+  if (!options.emitsSources())
     return {};
   llvm::Regex pattern("^" + options.library.name + R"(\.(part[0-9]+\.cpp|[0-9a-f]+\.weights)$)");
   std::vector<std::string> stale;
   std::error_code error;
-  for (fs::directory_iterator entry(options.output, error), end; !error && entry != end;
+  for (fs::directory_iterator entry(sourceFolder(options), error), end; !error && entry != end;
        entry.increment(error))
     if (const std::string &file = entry->path(); pattern.match(path::filename(file)) &&
                                                  !written.contains(resolvedPath(file)) &&

@@ -8,8 +8,8 @@ void *allocateZeroed(size_t count, size_t elementSize) {
   size_t bytes = 0;
   if (__builtin_mul_overflow(count, elementSize, &bytes))
     bytes = SIZE_MAX;
-  void *memory = nullptr;
-  if (posix_memalign(&memory, INGOT_ALIGNMENT, std::max<size_t>(bytes, 1))) {
+  void *memory = allocateAligned(std::max<size_t>(bytes, 1), INGOT_ALIGNMENT);
+  if (!memory) {
     (void)failToAllocate(bytes);
     return nullptr;
   }
@@ -20,11 +20,11 @@ void *allocateZeroed(size_t count, size_t elementSize) {
 Status GrowingMemory::grow(size_t wanted, size_t kept) {
   // A size that creeps up should not move the memory each time.
   const size_t size = std::max(wanted, capacity + capacity / 2);
-  void *larger = nullptr;
-  if (posix_memalign(&larger, INGOT_ALIGNMENT, size))
+  void *larger = allocateAligned(size, INGOT_ALIGNMENT);
+  if (!larger)
     return failToAllocate(size);
   copyBytes(larger, bytes, std::min(kept, capacity));
-  std::free(std::exchange(bytes, static_cast<uint8_t *>(larger)));
+  freeAligned(std::exchange(bytes, static_cast<uint8_t *>(larger)));
   capacity = size;
   return INGOT_OK;
 }

@@ -3,6 +3,7 @@
 
 #include "core/Error.h"
 #include "ingot/abi.h"
+#include "os/CLibrary.h"
 
 #include <cstdint>
 #include <cstdlib>
@@ -21,7 +22,7 @@ template <typename T, typename... Arguments>
   return result ? INGOT_OK : failToAllocate(sizeof(T));
 }
 
-/// Zeroed memory aligned to INGOT_ALIGNMENT, for `std::free`; or null, with the error set.
+/// Zeroed memory aligned to INGOT_ALIGNMENT, for `freeAligned`; or null, with the error set.
 void *allocateZeroed(size_t count, size_t elementSize);
 
 /// Bytes, aligned to INGOT_ALIGNMENT, whose pages are not touched before they are used.
@@ -30,7 +31,7 @@ public:
   GrowingMemory() = default;
   GrowingMemory(const GrowingMemory &) = delete;
   GrowingMemory &operator=(const GrowingMemory &) = delete;
-  ~GrowingMemory() { std::free(bytes); }
+  ~GrowingMemory() { freeAligned(bytes); }
 
   /// Makes room for at least `wanted` bytes, and keeps the first `kept`.
   [[nodiscard]] Status reserve(size_t wanted, size_t kept = 0) {
@@ -75,7 +76,7 @@ public:
 private:
   void clear() {
     std::destroy_n(elements, std::exchange(count, 0));
-    std::free(std::exchange(elements, nullptr));
+    freeAligned(std::exchange(elements, nullptr));
   }
 
   T *elements = nullptr;

@@ -1,6 +1,7 @@
 #include "cpu/Host.h"
 
 #include "cpu/HostFeatures.h"
+#include "os/Library.h"
 #include "os/Thread.h"
 
 #include <mutex>
@@ -24,7 +25,7 @@ bool hostHasFeature(const char *name) {
 
 #if defined(__x86_64__)
 
-const char *hostArchitecture() { return "x86_64"; }
+const char *hostArchitecture() { return "x86_64" INGOT_SYSTEM_SUFFIX; }
 
 uint64_t getFloatMode() { return _mm_getcsr(); }
 void setFloatMode(uint64_t mode) { _mm_setcsr(unsigned(mode)); }
@@ -32,7 +33,7 @@ void relaxCpu() { _mm_pause(); }
 
 #elif defined(__aarch64__)
 
-const char *hostArchitecture() { return "aarch64"; }
+const char *hostArchitecture() { return "aarch64" INGOT_SYSTEM_SUFFIX; }
 
 uint64_t getFloatMode() {
   uint64_t mode;
@@ -45,7 +46,7 @@ void relaxCpu() { asm volatile("yield"); }
 
 #elif defined(__arm__) && defined(__ARM_FP)
 
-const char *hostArchitecture() { return "arm"; }
+const char *hostArchitecture() { return "arm" INGOT_SYSTEM_SUFFIX; }
 
 uint64_t getFloatMode() {
   uint32_t mode;

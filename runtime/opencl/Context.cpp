@@ -1,5 +1,7 @@
 #include "opencl/Context.h"
 
+#include "os/Thread.h"
+
 #include <algorithm>
 #include <cinttypes>
 #include <mutex>
@@ -8,7 +10,7 @@ namespace ingot::runtime::opencl {
 
 // Guards the list and its reference counts. It also keeps threads from racing through a driver's
 // first calls, which not every driver survives.
-static std::mutex contextMutex;
+static constinit Mutex contextMutex;
 static Context *firstContext = nullptr;
 
 /// Finds the device, and the caller's context if there is one.

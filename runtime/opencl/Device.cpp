@@ -126,7 +126,7 @@ Status chooseDevice(const Driver &driver, const char *text, cl_context context, 
     const DeviceRank rank = device.type & CL_DEVICE_TYPE_GPU           ? DeviceRank::Gpu
                             : device.type & CL_DEVICE_TYPE_ACCELERATOR ? DeviceRank::Accelerator
                                                                        : DeviceRank::Any;
-    if (text && !strcasestr(name, text) && !strcasestr(platform, text)) {
+    if (text && !containsInAnyCase(name, text) && !containsInAnyCase(platform, text)) {
       const size_t used = strlen(others);
       std::snprintf(others + used, sizeof others - used, "%s'%s' (%s)", used ? ", " : "", name,
                     platform);

@@ -70,9 +70,9 @@ Status Driver::load(const char *library) {
   // What the program has linked or preloaded comes first. That is how debuggers intercept calls.
   if (findFunctions(*this, nullptr, "the program") == INGOT_OK)
     return INGOT_OK;
-  Status status = fail(INGOT_UNSUPPORTED,
-                       "OpenCL is not installed: neither libOpenCL.so.1 nor libmali.so loads");
-  for (const char *name : {"libOpenCL.so.1", "libOpenCL.so", "libmali.so"})
+  const char *const names[] = {INGOT_OPENCL_LIBRARIES};
+  Status status = fail(INGOT_UNSUPPORTED, "OpenCL is not installed: %s does not load", names[0]);
+  for (const char *name : names)
     if (void *handle = openLibrary(name); handle && !(status = findFunctions(*this, handle, name)))
       break;
   return status;

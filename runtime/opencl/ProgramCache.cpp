@@ -19,6 +19,10 @@ Location findDirectory(const char *chosen) {
     return {chosen, ""};
   if (const char *caches = environmentVariable("XDG_CACHE_HOME"); caches && *caches == '/')
     return {caches, "/ingot"};
+#ifdef _WIN32
+  if (const char *local = environmentVariable("LOCALAPPDATA"))
+    return {local, "/ingot"};
+#endif
   const char *home = environmentVariable("HOME");
   return {home ? home : "", "/.cache/ingot"};
 }

@@ -5,6 +5,8 @@
 
 #include <climits>
 
+#include <climits>
+
 namespace ingot::runtime::opencl {
 
 /// The file in which one built program is kept: its binary, then a checksum seeded with its key.

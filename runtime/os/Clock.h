@@ -1,14 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <ctime>
 
 namespace ingot::runtime {
 
-inline uint64_t nowInNanoseconds() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return uint64_t(time.tv_sec) * 1'000'000'000 + uint64_t(time.tv_nsec);
-}
+/// Since some moment, on a clock that is never set.
+uint64_t nowInNanoseconds();
 
 } // namespace ingot::runtime

@@ -5,7 +5,8 @@
 
 namespace ingot::runtime {
 
-/// Null if it is not set, or if the process has privileges that its caller lacks.
+/// Null if it is not set, or if the process has privileges that its caller lacks. The text lasts
+/// until this thread's next call.
 const char *environmentVariable(const char *name);
 
 /// Creates a folder and those above it, if they are missing. Says whether it can be written to.

@@ -1,7 +1,19 @@
 // Shared objects.
 #pragma once
 
-#include "os/File.h"
+#include "core/Memory.h"
+
+// What an artifact adds to the architecture of code for this system, and where OpenCL may be.
+#ifdef _WIN32
+#define INGOT_SYSTEM_SUFFIX "-windows"
+#define INGOT_OPENCL_LIBRARIES "OpenCL.dll"
+#elif defined(__APPLE__)
+#define INGOT_SYSTEM_SUFFIX "-macos"
+#define INGOT_OPENCL_LIBRARIES "/System/Library/Frameworks/OpenCL.framework/OpenCL"
+#else
+#define INGOT_SYSTEM_SUFFIX ""
+#define INGOT_OPENCL_LIBRARIES "libOpenCL.so.1", "libOpenCL.so", "libmali.so"
+#endif
 
 namespace ingot::runtime {
 
@@ -21,10 +33,10 @@ public:
   void *find(const char *symbol) const { return findSymbol(handle, symbol); }
 
 private:
-  Status findUnusedPath();
-
+#ifdef __linux__
   /// Stays open, so that no other library is loaded under the same path.
-  Descriptor file;
+  int descriptor = -1;
+#endif
   void *handle = nullptr;
 };
 

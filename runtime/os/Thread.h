@@ -5,7 +5,10 @@
 #include "core/Error.h"
 
 #include <atomic>
+
+#ifndef _WIN32
 #include <pthread.h>
+#endif
 
 namespace ingot::runtime {
 
@@ -42,7 +45,13 @@ public:
   void join();
 
 private:
+#ifdef _WIN32
+  void *handle = nullptr;
+  void *(*entry)(void *) = nullptr;
+  void *entryArgument = nullptr;
+#else
   pthread_t handle{};
+#endif
   uint32_t generation = 0;
 };
 

@@ -48,6 +48,8 @@ set_tests_properties(races PROPERTIES RUN_SERIAL ON)
 
 if(TARGET ingot-run)
   add_executable(ingot-fuzz-data EXCLUDE_FROM_ALL FuzzData.cpp)
+  # Where codegen/support finds abi.h.
+  target_include_directories(ingot-fuzz-data PRIVATE ${PROJECT_SOURCE_DIR}/runtime/include/ingot)
   ingot_sanitize(ingot-fuzz-data fuzzer,address,undefined -O1)
   ingot_instrument(ingot-fuzz-data ingot_runtime "\\.cpp$" ${unity})
   ingot_instrument(ingot-fuzz-data ingot-run "^(Elements|FileKinds|Npy|Text|Zip)\\.cpp$" ${unity})

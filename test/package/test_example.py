@@ -1,8 +1,12 @@
 """The examples."""
 
+import os
 import re
+import signal
 import subprocess
 import sys
+import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -84,6 +88,45 @@ def test_speech_is_spoken_and_heard(tools):
     tools.call(ROOT / "tools/dev", "example", "piper", sentence)
     printed = tools.call(ROOT / "tools/dev", "example", "whisper", "speech.wav", "--compare").stdout
     assert printed.count(sentence) == 2
+
+
+@pytest.mark.full
+def test_a_table_is_embedded_though_a_worker_is_lost(tools, monkeypatch):
+    tools.call(ROOT / "tools/dev", "example", "embed", "--help")
+    import onnxruntime
+    import pandas
+    from distributed import Client, LocalCluster
+    from huggingface_hub import hf_hub_download
+    from tokenizers import Tokenizer
+
+    texts = [f"Order {i} holds {'very ' * (i % 9)}ripe pears." for i in range(4000)]
+    table = pandas.DataFrame({"text": [*texts, None]})
+    table.to_parquet(tools.folder / "table.parquet", row_group_size=200)
+    command = [sys.executable, ROOT / "examples/embed/run.py", "table.parquet", "out"]
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "tools/python"))
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        Client(cluster) as client,
+        subprocess.Popen([*command, f"--scheduler={cluster.scheduler_address}"], cwd=tools.folder) as job,
+    ):
+        workers = client.run(os.getpid)
+        while len(done := [*tools.folder.glob("out/*")]) < 3 and job.poll() is None:
+            time.sleep(0.05)
+        os.kill(next(iter(workers.values())), signal.SIGKILL)
+        assert len(done) < 20
+        assert job.wait() == 0
+    result = pandas.read_parquet(tools.folder / "out")
+    assert sorted(result.text.dropna()) == sorted(texts)
+    assert result.embedding.isna().tolist() == result.text.isna().tolist()
+    download = partial(hf_hub_download, "Xenova/all-MiniLM-L6-v2")
+    tokenizer = Tokenizer.from_file(download("tokenizer.json"))
+    tokenizer.no_padding()
+    reference = onnxruntime.InferenceSession(download("onnx/model.onnx"))
+    for text, vector in result.dropna().values[::97]:
+        ids = np.array([tokenizer.encode(text).ids])
+        feed = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+        mean = reference.run(None, feed)[0][0].mean(0)
+        np.testing.assert_allclose(vector, mean / np.linalg.norm(mean), rtol=0, atol=1e-5)
 
 
 @pytest.mark.full

@@ -32,7 +32,7 @@ MAY_INCLUDE = {
 # The stages of the pipeline, each with the others that it may include.
 STAGES = {
     "compiler/driver": "compiler/import compiler/passes compiler/report codegen/generate "
-    "codegen/package codegen/plan codegen/print codegen/target",
+    "codegen/package codegen/plan codegen/print codegen/target compiler/evaluate",
     # Importers decompose to evaluate the constants that shapes depend on.
     "compiler/import/common": "compiler/evaluate compiler/passes",
     **{
@@ -64,12 +64,12 @@ FOLDERS = {
     "codegen": "target plan generate print support package toolchain cpu gpu",
     "codegen/cpu": "pack kernels microtiles",
     "runtime": "include core cpu opencl os",
-    "tools": "ingot-compile ingot-opt ingot-run ingot-translate python cmake scripts",
+    "tools": "ingot-compile ingot-opt ingot-run ingot-translate python cmake bazel zephyr scripts",
     "test": "dialect compiler codegen runtime models cli package compatibility fuzz support",
 }
 C_HEADERS = (
     "dirent dlfcn fcntl glob malloc math pthread sched semaphore std(def|int|lib) string unistd "
-    "linux/limits sys/\\w+ arm_(neon|mve) cpuid \\w*intrin"
+    "linux/limits sys/\\w+ arm_(neon|mve) cpuid \\w*intrin wasm_simd128 io process windows"
 )
 C_LIBRARIES = r"lib(c|m|dl|pthread|gcc_s|stdc\+\+)\.so|ld-linux"
 
@@ -128,7 +128,7 @@ def test_the_rule_refuses(source, include):
 
 
 def test_the_runtime_calls_the_operating_system_from_one_folder():
-    headers = r"dirent|dlfcn|fcntl|pthread|sched|semaphore|unistd|(sys|linux)/\w+"
+    headers = r"dirent|dlfcn|fcntl|pthread|sched|semaphore|unistd|io|process|windows|(sys|linux)/\w+"
     standard = r"chrono|csignal|ctime|filesystem|fstream|thread"
     calls = r"\b(fopen|(secure_)?getenv|clock_gettime|realpath|pthread_\w+)\("
     found = {

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import onnx.parser
 import pytest
 
 from models.armnn.test_files import small_network
@@ -66,6 +67,29 @@ def write_models(folder):
     (folder / "encoder.onnx").write_bytes(onnx_model.SerializeToString())
 
 
+def write_streams_and_decoders(folder):
+    def save(name, graph):
+        model = onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 19]> g {graph}')
+        onnx.save(model, folder / f"{name}.onnx")
+
+    for name, last in (("amplifier", 3), ("capture", 4)):
+        weights = f"<float[1,1,3] w = {{1, 2, {last}}}>"
+        save(name, f"(float[1,1,time] x) => (y) {weights} {{ y = Conv<pads=[2,0]>(x, w) }}")
+    x, cache = "float[batch_size,n,4] x", 'float[batch_size,{},4] "past_key_values.{}"'.format
+    grow = '"present.{0}" = Concat<axis=1>("past_key_values.{0}", x)'.format
+    ports = f'({x}, {cache("past_sequence_length", 0)}) => (y, "present.0")'
+    save("decoder", f'{ports} {{ {grow(0)} y = ReduceSum("present.0") }}')
+    caches = cache("past_decoder_sequence_length", 0), cache("encoder_sequence_length_out", 1)
+    save(
+        "decoder_model_merged",
+        f'({x}, bool[1] use_cache_branch, {", ".join(caches)}) => (y, "present.0", "present.1") '
+        f"{{ {grow(0)} {grow(1)} other = Neg(x) y = Where(use_cache_branch, x, other) }}",
+    )
+    save("encoder_model", f"({x}) => (y, attentions) {{ y = Neg(x) attentions = Abs(x) }}")
+    for name, length in (("prompt", 5), ("token", 1)):
+        np.savez(folder / f"{name}.npz", np.ones((1, length, 4), np.float32))
+
+
 def write_other_files(folder):
     np.savez(folder / "in.npz", np.zeros((1, 10), np.int8))
     np.savez(folder / "tokens.npz", np.ones((1, 16), np.float32))
@@ -88,6 +112,7 @@ def shell(tools, prefix):
     """Runs a line for a user who has Ingot in ~/ingot, and the files that the pages name."""
     prefix = prefix.rename(tools.folder / "ingot")
     write_models(tools.folder)
+    write_streams_and_decoders(tools.folder)
     write_other_files(tools.folder)
     path = [prefix / "bin", Path(sys.executable).parent, os.environ["PATH"]]
     env = {"HOME": str(tools.folder), "PATH": os.pathsep.join(map(str, path)), "INGOT_PREFIX": ""}
@@ -124,6 +149,9 @@ def test_code_builds(tools, shell):
     shell("g++ -std=c++17 -fsyntax-only -Iingot/include page.cpp")
     image = "import numpy\nimage = numpy.zeros((1, 10), 'int8')\n"
     (tools.folder / "page.py").write_text(image + blocks(PAGES["python"], "python")[0])
+    shell("python page.py")
+    image = image.replace("(1, 10), 'int8'", "(1, 16), 'float32'")
+    (tools.folder / "page.py").write_text(image + blocks(PAGES["README"], "python")[0])
     shell("python page.py")
 
 

@@ -13,6 +13,8 @@
 
 #ifdef _WIN32
 #define free _aligned_free
+#elif defined(__wasi__)
+#define _aligned_malloc(size, alignment) aligned_alloc(alignment, size)
 #else
 #define _aligned_malloc(size, alignment) memalign(alignment, size)
 #endif

@@ -62,6 +62,16 @@ class Board(Toolchain):
         return [*board, "-semihosting", "-kernel", program, "-append", " ".join(arguments)]
 
 
+@dataclass(frozen=True)
+class Node(Toolchain):
+    def launcher(self, core: str) -> list[str]:
+        script = str(Path(__file__).with_name("wasi.mjs"))
+        return ["node", "--no-warnings", "--experimental-wasi-unstable-preview1", script]
+
+
+WASM = Node("clang-22", "clang++-22", "-O2 --target=wasm32-wasi -Wno-deprecated", start_up=["-Wl,-z,stack-size=1048576"])
+
+
 def cortex_m(flags: str, ram: int) -> Board:
     link = f"--specs=rdimon.specs -Wl,--section-start=.vectors=0,-Ttext-segment={ram:#x}"
     return Board(

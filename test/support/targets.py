@@ -12,7 +12,7 @@ import pytest
 from models.tflite.family import Pack, Runnable
 from models.tflite.net import STEPS, Array
 
-from .standalone import AARCH64_CLANG, AARCH64_GCC, ARMV7_GCC, Program, Toolchain, cortex_m, emit
+from .standalone import AARCH64_CLANG, AARCH64_GCC, ARMV7_GCC, WASM, Program, Toolchain, cortex_m, emit
 from .tools import Tools
 
 # A target may run a model more than once. Each run has a description and the outputs.
@@ -229,5 +229,6 @@ TARGETS = [
         core="mps3-an547",
         packs="depthwise-f32 function-f32 pruned-i8 fully_connected-u8",
     ),
+    Emitted(name="wasm", cpu="wasm32", toolchain=WASM, packs=""),
     Cpu(name="scalar", isa=Isa("scalar", ""), packs="fusion-[fu]* lstm_cell-*"),
 ]

@@ -238,7 +238,13 @@ function(ingot_add_model target)
   # These follow the project's own flags. Unoptimised, a model is many times slower.
   set(options -O2 -fno-fast-math -ffp-contract=off -fno-math-errno -fno-lto -fno-exceptions -fno-rtti
     -ffunction-sections -fdata-sections "-ffile-prefix-map=${folder}/=")
-  if(NOT MSVC AND CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  if(MSVC AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(options /O2 /Ob2 /fp:precise /clang:-fno-math-errno)
+  elseif(MSVC)
+    # It refuses to optimise beside the run-time checks of a debug build.
+    set(options /fp:precise /bigobj $<$<NOT:$<CONFIG:Debug>>:/O2>)
+  endif()
+  if(MSVC OR CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
     set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${options}")
   endif()
   if(arg_RUNTIME)

@@ -2,9 +2,9 @@
 // toolchain's flags promise, then the better ones that a library can choose at run time.
 extern const char ingotCpu[];
 const char ingotCpu[] = "INGOT_CPU<"
-#if !defined(__GNUC__)
-                        "generic"
-#elif defined(__x86_64__)
+#if defined(__wasm32__)
+                        "wasm32"
+#elif (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
 #if !defined(__AVX2__) || !defined(__FMA__) || !defined(__F16C__)
                         "x86-64,x86-64-v3,"
 #elif !defined(__AVX512BW__) || !defined(__AVX512DQ__) || !defined(__AVX512VL__)
@@ -23,8 +23,8 @@ const char ingotCpu[] = "INGOT_CPU<"
 #else
                         "armv8.2-a+dotprod+fp16+i8mm"
 #endif
-// Only Linux is asked for the extensions, and an older Clang declares them only under a flag.
-#if defined(__linux__) && (defined(__clang__) ? __clang_major__ >= 16 : __GNUC__ >= 10)
+// Only these are asked for the extensions, and an older Clang declares them only under a flag.
+#if (defined(__linux__) || defined(__APPLE__)) && (defined(__clang__) ? __clang_major__ >= 16 : __GNUC__ >= 10)
 #if !defined(__ARM_FEATURE_DOTPROD)
                         ",armv8.2-a+dotprod+fp16"
 #endif

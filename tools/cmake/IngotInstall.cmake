@@ -12,8 +12,7 @@ install(TARGETS ingot_runtime ingot_runtime_shared EXPORT IngotRuntimeTargets
   INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT IngotRuntimeTargets NAMESPACE Ingot:: DESTINATION ${package})
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
-install(DIRECTORY tools/python/ingot DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/ingot/python
-  PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY tools/bazel tools/zephyr DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/ingot)
 if(INGOT_BUILD_RUN)
   install(TARGETS ingot-run)
 endif()
@@ -26,10 +25,6 @@ if(INGOT_BUILD_COMPILER)
   endif()
   install(TARGETS ingot-compile EXPORT IngotCompilerTargets)
   install(EXPORT IngotCompilerTargets NAMESPACE Ingot:: DESTINATION ${package})
-  install(TARGETS ingot-opt ingot-translate)
-  foreach(tool ingot-benchmark ingot-tune ingot-verify)
-    install(PROGRAMS tools/python/launcher.py TYPE BIN RENAME ${tool})
-  endforeach()
 endif()
 
 # The names that toolchain files give this architecture.
@@ -56,6 +51,19 @@ file(RELATIVE_PATH pkgconfig_to_prefix /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 string(REGEX REPLACE "/$" "" pkgconfig_to_prefix ${pkgconfig_to_prefix})
 configure_file(tools/cmake/ingot.pc.in package/ingot.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/ingot.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+# A wheel has its own place for the Python package, and its own launchers.
+if(SKBUILD)
+  return()
+endif()
+install(DIRECTORY tools/python/ingot DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/ingot/python
+  PATTERN __pycache__ EXCLUDE)
+if(INGOT_BUILD_COMPILER)
+  install(TARGETS ingot-opt ingot-translate)
+  foreach(tool ingot-benchmark ingot-tune ingot-verify)
+    install(PROGRAMS tools/python/launcher.py TYPE BIN RENAME ${tool})
+  endforeach()
+endif()
 
 set(documents ${CMAKE_INSTALL_DATAROOTDIR}/doc/ingot)
 install(FILES README.md CHANGELOG.md DESTINATION ${documents})

@@ -34,6 +34,7 @@ struct Flags {
       "emit", cl::desc("What to write"), all,
       cl::values(clEnumValN(Emit::Artifact, "artifact", "An .ingot file (default)"),
                  clEnumValN(Emit::Cpp, "cpp", "Sources for your own toolchain"),
+                 clEnumValN(Emit::PlatformIo, "platformio", "The sources, as a PlatformIO library"),
                  clEnumValN(Emit::Static, "static", "A static library, with headers"),
                  clEnumValN(Emit::Shared, "shared", "A shared library, with headers"),
                  clEnumValN(Emit::Parameters, "parameters",
@@ -47,7 +48,7 @@ struct Flags {
   cl::list<std::string> cpus{
       "cpu", cl::CommaSeparated, cl::value_desc("list"), all,
       cl::desc("native (default), generic, scalar, x86-64, x86-64-v3[+vnni], "
-               "x86-64-v4[+vnni|+bf16|+amx], or an Arm core such as cortex-m4; of several, the "
+               "x86-64-v4[+vnni|+bf16|+amx], wasm32, or an Arm core such as cortex-m4; of several, the "
                "best that the CPU has runs")};
   cl::list<std::string> gpus{
       "gpu", cl::CommaSeparated, cl::value_desc("list"), all,

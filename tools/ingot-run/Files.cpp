@@ -5,6 +5,7 @@
 #include "Npy.h"
 #include "core/Checksum.h"
 #include "os/Replace.h"
+#include "os/posix/Draft.h"
 
 #include <filesystem>
 #include <functional>

@@ -36,6 +36,7 @@ def _details(port: Port, shape: Sequence[int]) -> dict[str, Any]:
             "scales": np.array(scales, np.float32),
             "zero_points": np.array(zeros, np.int32),
             "quantized_dimension": port["axis"],
+            "block_size": 0,
         },
         "sparsity_parameters": {},
     }

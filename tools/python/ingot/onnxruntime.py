@@ -78,7 +78,7 @@ def set_default_logger_severity(severity: int) -> None:
 
 
 def _mends_by(error: CompileError, *flags: str) -> bool:
-    return any(flag in str(error) for flag in flags)
+    return any(words in str(error) for words in (*flags, "at compile time"))
 
 
 class InferenceSession:

@@ -10,9 +10,21 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/auxv.h>
+#endif
+
 namespace ingot::runtime {
 
-const char *environmentVariable(const char *name) { return secure_getenv(name); }
+#ifdef __APPLE__
+static bool isPrivileged() { return issetugid(); }
+static timespec modified(const struct stat &facts) { return facts.st_mtimespec; }
+#else
+static bool isPrivileged() { return getauxval(AT_SECURE); }
+static timespec modified(const struct stat &facts) { return facts.st_mtim; }
+#endif
+
+const char *environmentVariable(const char *name) { return isPrivileged() ? nullptr : getenv(name); }
 
 bool prepareFolder(const char *path) {
   char above[PATH_MAX];
@@ -35,8 +47,8 @@ void visitFiles(const char *folder, void (*visit)(void *, const FileFacts &), vo
     struct stat facts;
     if (fstatat(dirfd(list), file->d_name, &facts, AT_SYMLINK_NOFOLLOW) || !S_ISREG(facts.st_mode))
       continue;
-    const int64_t age =
-        (now.tv_sec - facts.st_mtim.tv_sec) * 1'000'000'000 + (now.tv_nsec - facts.st_mtim.tv_nsec);
+    const timespec then = modified(facts);
+    const int64_t age = int64_t(now.tv_sec - then.tv_sec) * 1'000'000'000 + (now.tv_nsec - then.tv_nsec);
     visit(context, {file->d_name, uint64_t(facts.st_size), age});
   }
   closedir(list);

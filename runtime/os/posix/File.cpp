@@ -1,5 +1,7 @@
 #include "os/File.h"
 
+#include "os/posix/Descriptor.h"
+
 #include <cerrno>
 #include <cstdio>
 #include <fcntl.h>
@@ -54,8 +56,10 @@ Status FileCopy::open(const char *path) {
   if (start == MAP_FAILED)
     return failWithErrno("read", path);
   pages = {static_cast<uint8_t *>(start), room};
+#ifdef __linux__
   // Taking a fault for each small page would cost more than the copy.
   madvise(start, room, MADV_HUGEPAGE);
+#endif
   for (ssize_t count = -1; count != 0 && size < room;) {
     if ((count = read(file.get(), &pages[size], room - size)) >= 0)
       size += size_t(count);

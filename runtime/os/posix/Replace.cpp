@@ -1,15 +1,22 @@
 #include "os/Replace.h"
 
 #include "os/Clock.h"
-#include "os/File.h"
+#include "os/posix/Descriptor.h"
+#include "os/posix/Draft.h"
 
 #include <cerrno>
 #include <cinttypes>
 #include <cstdio>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
+
+#ifdef __APPLE__
+#include <pthread.h>
+#include <sys/acl.h>
+#else
+#include <sys/xattr.h>
+#endif
 
 namespace ingot::runtime {
 namespace {
@@ -24,16 +31,39 @@ int descriptorBehind(const char *link, const char *lastPart) {
   return isOpen ? number : -1;
 }
 
+#ifdef __APPLE__
+uint64_t threadNumber() {
+  uint64_t number = 0;
+  pthread_threadid_np(nullptr, &number);
+  return number;
+}
+
+bool copyAccessList(const char *path, int file) {
+  acl_t list = acl_get_file(path, ACL_TYPE_EXTENDED);
+  const bool isNeeded = list;
+  list = list ? list : acl_init(0); // In place of what the folder gives to new files.
+  const bool isSet = acl_set_fd_np(file, list, ACL_TYPE_EXTENDED) == 0;
+  acl_free(list);
+  return isSet || !isNeeded;
+}
+#else
+uint64_t threadNumber() { return uint64_t(gettid()); }
+
+bool copyAccessList(const char *path, int file) {
+  constexpr const char *list = "system.posix_acl_access";
+  char entries[4096];
+  if (const ssize_t size = getxattr(path, list, entries, sizeof entries); size > 0)
+    return fsetxattr(file, list, entries, size_t(size), 0) == 0;
+  fremovexattr(file, list); // What the folder gives to new files.
+  return true;
+}
+#endif
+
 /// Lets in nobody whom the file at `path` keeps out.
 bool copyAccess(const char *path, const struct stat &old, int file) {
-  constexpr const char *list = "system.posix_acl_access";
   const bool keepsGroup =
       fchown(file, old.st_uid, old.st_gid) == 0 || fchown(file, uid_t(-1), old.st_gid) == 0;
-  char entries[4096];
-  const ssize_t size = getxattr(path, list, entries, sizeof entries);
-  if (size <= 0)
-    fremovexattr(file, list); // What the folder gives to new files.
-  else if (fsetxattr(file, list, entries, size_t(size), 0))
+  if (!copyAccessList(path, file))
     return false;
   // File systems without modes refuse.
   return fchmod(file, old.st_mode & (keepsGroup ? 0777 : 0707)) == 0 || errno == EPERM ||
@@ -42,7 +72,7 @@ bool copyAccess(const char *path, const struct stat &old, int file) {
 
 } // namespace
 
-bool createDraft(const char *folder, const char *draft, const char *old, Bytes data) {
+bool createDraft([[maybe_unused]] const char *folder, const char *draft, const char *old, Bytes data) {
   struct stat facts;
   const bool replaces = stat(old, &facts) == 0;
   const mode_t mode = replaces ? 0600 : 0666;
@@ -50,12 +80,15 @@ bool createDraft(const char *folder, const char *draft, const char *old, Bytes d
     return file.write(data) && (!replaces || copyAccess(old, facts, file.get())) &&
            (fsync(file.get()) == 0 || errno == EINVAL);
   };
+  Descriptor file;
+#ifdef O_TMPFILE
   // A file that gets its name only when it is complete leaves nothing behind a killed process.
-  Descriptor file(open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
+  file.reset(open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode));
   if (file && !fill(file))
     return false;
   if (file && linkat(AT_FDCWD, file.path().text, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0)
     return true;
+#endif
   file.reset(open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode));
   return file && fill(file);
 }
@@ -95,7 +128,7 @@ Status writeFileAtomically(const char *path, Bytes data) {
     return file && file.write(data) ? INGOT_OK : failWithErrno("write", path);
   }
   char draft[PATH_MAX + 64];
-  std::snprintf(draft, sizeof draft, "%s/.ingot-%d-%" PRIx64, place.folder, int(gettid()),
+  std::snprintf(draft, sizeof draft, "%s/.ingot-%" PRIu64 "-%" PRIx64, place.folder, threadNumber(),
                 nowInNanoseconds());
   if (createDraft(place.folder, draft, place.path, data) && rename(draft, place.path) == 0)
     return INGOT_OK;
