@@ -8,7 +8,7 @@ from typing import Any
 import dask
 import dask.dataframe
 import numpy as np
-import pyarrow
+import pyarrow.dataset
 from distributed import Client
 from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
@@ -41,7 +41,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.output.exists():
         parser.error(f"{options.output} exists already")
-    table = dask.dataframe.read_parquet(options.table.absolute(), split_row_groups=True)
+    table = dask.dataframe.read_parquet(options.table.absolute(), index=False, split_row_groups=True)
     if options.column not in table.columns:
         parser.error(f"the table has no column '{options.column}'; it has {[*table.columns]}")
 
@@ -57,7 +57,9 @@ def main() -> None:
         shared = dask.delayed(model, name="model"), dask.delayed(tokenizer, name="tokenizer")
         columns = table.head(0).assign(embedding=None)
         embedded = table.map_partitions(embed, options.column, *shared, meta=columns)
-        embedded.to_parquet(options.output.absolute(), schema={"embedding": pyarrow.list_(pyarrow.float32())})
+        added = pyarrow.field("embedding", pyarrow.list_(pyarrow.float32()))
+        schema = pyarrow.dataset.dataset(options.table).schema.remove_metadata().append(added)
+        embedded.to_parquet(options.output.absolute(), schema=schema, write_index=False)
     print(f"wrote {table.npartitions} parts into {options.output}")
 
 
