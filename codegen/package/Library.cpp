@@ -182,7 +182,7 @@ private:
       levels.push_back(Object{{"target", target.label()},
                               {"condition", condition},
                               {"runnable", runnable(target)},
-{"isNative", isNative(target)},
+                              {"isNative", isNative(target)},
                               {"weights", address},
                               {"prepareScope", scoped.back().scope},
                               {"scopes", std::move(scopes)}});

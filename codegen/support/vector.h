@@ -202,8 +202,8 @@ INGOT_INLINE auto load(const T *from) {
 
 // `buffer + offset` may lie outside the buffer, as long as the lanes that are read do not.
 template <typename T, typename U>
-INGOT_INLINE auto loadLanes(const T *buffer, Index offset, Index begin, Index end,
-                                 Vector<U> fill, Index stride) {
+INGOT_INLINE auto loadLanes(const T *buffer, Index offset, Index begin, Index end, Vector<U> fill,
+                            Index stride) {
   return build([&](int i) {
     return begin <= i && i < end ? widen(buffer[offset + Index(i) * stride]) : fill[i];
   });

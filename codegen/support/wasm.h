@@ -22,7 +22,9 @@ INGOT_INLINE vi32 q31Product(vi32 a, vi32 b, i64 rounding) {
 INGOT_INLINE vi32 q31Mul(vi32 a, vi32 b, vi32 c) { return add(q31Product(a, b, 1 << 30), c); }
 INGOT_INLINE vi32 q31MulFloor(vi32 a, vi32 b, vi32 c) { return add(q31Product(a, b, 0), c); }
 
-INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) { return add(vi32{wasm_i32x4_dot_i16x8(a.v, b.v)}, c); }
+INGOT_INLINE vi32 dot2(vi32 a, vi32 b, vi32 c) {
+  return add(vi32{wasm_i32x4_dot_i16x8(a.v, b.v)}, c);
+}
 
 INGOT_INLINE vi32 loadPairs(const int16_t *from) { return {wasm_i16x8_load8x8(from)}; }
 

@@ -90,16 +90,18 @@ Format formatOf(StringRef object) {
 }
 
 llvm::Error refuseWasm() {
-  return createStringError("WebAssembly is linked with its program: use --emit=cpp or --emit=static");
+  return createStringError(
+      "WebAssembly is linked with its program: use --emit=cpp or --emit=static");
 }
 
 Expected<OutputFile> archive(ArrayRef<OutputFile> objects, std::string file) {
   std::vector<llvm::NewArchiveMember> members;
   for (const OutputFile &object : objects)
     members.emplace_back(llvm::MemoryBufferRef(object.contents, object.path));
-  auto bytes = llvm::writeArchiveToBuffer(members, llvm::SymtabWritingMode::NormalSymtab,
-                                          members.front().detectKindFromObject(), /*Deterministic=*/true,
-                                          /*Thin=*/false);
+  auto bytes =
+      llvm::writeArchiveToBuffer(members, llvm::SymtabWritingMode::NormalSymtab,
+                                 members.front().detectKindFromObject(), /*Deterministic=*/true,
+                                 /*Thin=*/false);
   if (!bytes)
     return bytes.takeError();
   return OutputFile{std::move(file), (*bytes)->getBuffer().str()};
@@ -171,7 +173,8 @@ private:
       return format == Format::Coff ? Arguments{repeatableDll, "-static-libgcc"} : Arguments{};
     // Android's loader looks only in the libraries that an object names.
     if (llvm::sys::path::filename(compiler).contains("android") ||
-        llvm::any_of(toolchain.flags, [](StringRef flag) { return flag.contains("-linux-android"); }))
+        llvm::any_of(toolchain.flags,
+                     [](StringRef flag) { return flag.contains("-linux-android"); }))
       return {"-nostdlib++"};
     // With no library linked, the object binds memcpy in whichever C library loads it. But on
     // 32-bit Arm a division is a call.

@@ -28,22 +28,25 @@ std::string sourceFolder(const CompileOptions &options) {
 
 FailureOr<std::vector<OutputFile>> packageLibrary(ArrayRef<ModuleOp> variants,
                                                   const CompileOptions &options) {
-  LibraryForm form = options.emitsSources() ? LibraryForm::Sources
+  LibraryForm form = options.emitsSources()         ? LibraryForm::Sources
                      : options.emit == Emit::Static ? LibraryForm::Static
                                                     : LibraryForm::Shared;
   auto files = buildLibrary(variants, form, options.library, options.toolchain);
   if (failed(files))
     return failure();
   // Where -o names the library itself, the headers go beside it.
-  bool namesLibrary = form != LibraryForm::Sources &&
-                      llvm::is_contained({".a", ".so", ".dll", ".dylib"}, path::extension(options.output));
-  std::string folder = namesLibrary ? path::parent_path(options.output).str() : sourceFolder(options);
+  bool namesLibrary =
+      form != LibraryForm::Sources &&
+      llvm::is_contained({".a", ".so", ".dll", ".dylib"}, path::extension(options.output));
+  std::string folder =
+      namesLibrary ? path::parent_path(options.output).str() : sourceFolder(options);
   for (OutputFile &file : *files)
     file.path = inFolder(folder, file.path);
   if (namesLibrary)
     files->front().path = options.output;
   if (options.emit == Emit::PlatformIo)
-    files->push_back({inFolder(options.output, "library.json"), platformIoManifest(options.library.name)});
+    files->push_back(
+        {inFolder(options.output, "library.json"), platformIoManifest(options.library.name)});
   return files;
 }
 

@@ -7,7 +7,9 @@
 namespace ingot::runtime {
 
 #ifdef _WIN32
-inline void *allocateAligned(size_t bytes, size_t alignment) { return _aligned_malloc(bytes, alignment); }
+inline void *allocateAligned(size_t bytes, size_t alignment) {
+  return _aligned_malloc(bytes, alignment);
+}
 inline void freeAligned(void *memory) { _aligned_free(memory); }
 
 inline bool containsInAnyCase(const char *text, const char *part) {

@@ -14,7 +14,8 @@ int main(void) {
   ingot_session *session = NULL;
   ingot_session_options options = ingot_session_default_options();
   options.threads = 2;
-  if (ingot_model_open_file("model.ingot", &model) || ingot_session_open(model, &options, &session) ||
+  if (ingot_model_open_file("model.ingot", &model) ||
+      ingot_session_open(model, &options, &session) ||
       ingot_session_bind_input(session, 0, image, sizeof image) ||
       ingot_session_bind_output(session, 0, scores, sizeof scores) ||
       ingot_session_start(session, 0, NULL, NULL) || ingot_session_wait(session)) {

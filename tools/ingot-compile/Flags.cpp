@@ -47,9 +47,10 @@ struct Flags {
       cl::desc("cpu (default), opencl or reference; several in order of preference")};
   cl::list<std::string> cpus{
       "cpu", cl::CommaSeparated, cl::value_desc("list"), all,
-      cl::desc("native (default), generic, scalar, x86-64, x86-64-v3[+vnni], "
-               "x86-64-v4[+vnni|+bf16|+amx], wasm32, or an Arm core such as cortex-m4; of several, the "
-               "best that the CPU has runs")};
+      cl::desc(
+          "native (default), generic, scalar, x86-64, x86-64-v3[+vnni], "
+          "x86-64-v4[+vnni|+bf16|+amx], wasm32, or an Arm core such as cortex-m4; of several, the "
+          "best that the CPU has runs")};
   cl::list<std::string> gpus{
       "gpu", cl::CommaSeparated, cl::value_desc("list"), all,
       cl::desc(

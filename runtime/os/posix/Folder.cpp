@@ -24,7 +24,9 @@ static bool isPrivileged() { return getauxval(AT_SECURE); }
 static timespec modified(const struct stat &facts) { return facts.st_mtim; }
 #endif
 
-const char *environmentVariable(const char *name) { return isPrivileged() ? nullptr : getenv(name); }
+const char *environmentVariable(const char *name) {
+  return isPrivileged() ? nullptr : getenv(name);
+}
 
 bool prepareFolder(const char *path) {
   char above[PATH_MAX];
@@ -48,7 +50,8 @@ void visitFiles(const char *folder, void (*visit)(void *, const FileFacts &), vo
     if (fstatat(dirfd(list), file->d_name, &facts, AT_SYMLINK_NOFOLLOW) || !S_ISREG(facts.st_mode))
       continue;
     const timespec then = modified(facts);
-    const int64_t age = int64_t(now.tv_sec - then.tv_sec) * 1'000'000'000 + (now.tv_nsec - then.tv_nsec);
+    const int64_t age =
+        int64_t(now.tv_sec - then.tv_sec) * 1'000'000'000 + (now.tv_nsec - then.tv_nsec);
     visit(context, {file->d_name, uint64_t(facts.st_size), age});
   }
   closedir(list);

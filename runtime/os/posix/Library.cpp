@@ -48,7 +48,8 @@ Status LibraryInMemory::open(Bytes object) {
   }
   handle = openLibrary(file.path().text);
   descriptor = file.release();
-  return handle ? INGOT_OK : fail(INGOT_SYSTEM_ERROR, "cannot load the model's code: %s", dlerror());
+  return handle ? INGOT_OK
+                : fail(INGOT_SYSTEM_ERROR, "cannot load the model's code: %s", dlerror());
 }
 #else
 LibraryInMemory::~LibraryInMemory() {
@@ -68,7 +69,8 @@ Status LibraryInMemory::open(Bytes object) {
   file.reset(-1);
   handle = status ? nullptr : openLibrary(path);
   unlink(path);
-  return handle || status ? status : fail(INGOT_SYSTEM_ERROR, "cannot load the model's code: %s", dlerror());
+  return handle || status ? status
+                          : fail(INGOT_SYSTEM_ERROR, "cannot load the model's code: %s", dlerror());
 }
 #endif
 

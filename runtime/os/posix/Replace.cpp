@@ -72,7 +72,8 @@ bool copyAccess(const char *path, const struct stat &old, int file) {
 
 } // namespace
 
-bool createDraft([[maybe_unused]] const char *folder, const char *draft, const char *old, Bytes data) {
+bool createDraft([[maybe_unused]] const char *folder, const char *draft, const char *old,
+                 Bytes data) {
   struct stat facts;
   const bool replaces = stat(old, &facts) == 0;
   const mode_t mode = replaces ? 0600 : 0666;

@@ -13,7 +13,8 @@
 #include <sys/syscall.h>
 #else
 // The futexes of macOS, on which its C++ library is built.
-extern "C" int __ulock_wait(uint32_t operation, const void *address, uint64_t value, uint32_t timeout);
+extern "C" int __ulock_wait(uint32_t operation, const void *address, uint64_t value,
+                            uint32_t timeout);
 extern "C" int __ulock_wake(uint32_t operation, const void *address, uint64_t value);
 constexpr uint32_t compareAndWait = 1, toAll = 0x100;
 #endif

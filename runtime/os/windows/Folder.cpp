@@ -11,7 +11,8 @@ namespace ingot::runtime {
 
 static WidePath inFolder(const char *folder, const char *name) {
   char path[WidePath::capacity];
-  return WidePath(size_t(std::snprintf(path, sizeof path, "%s/%s", folder, name)) < sizeof path ? path : "");
+  return WidePath(
+      size_t(std::snprintf(path, sizeof path, "%s/%s", folder, name)) < sizeof path ? path : "");
 }
 
 const char *environmentVariable(const char *name) {
@@ -42,7 +43,8 @@ void visitFiles(const char *folder, void (*visit)(void *, const FileFacts &), vo
   do {
     char name[3 * MAX_PATH];
     if (!(file.attrib & (_A_SUBDIR | FILE_ATTRIBUTE_REPARSE_POINT)) && toUtf8(file.name, name))
-      visit(context, {name, uint64_t(file.size), (_time64(nullptr) - file.time_write) * 1'000'000'000});
+      visit(context,
+            {name, uint64_t(file.size), (_time64(nullptr) - file.time_write) * 1'000'000'000});
   } while (_wfindnext64(list, &file) == 0);
   _findclose(list);
 }

@@ -13,7 +13,8 @@ void *openLibrary(const char *name) {
 
 const char *libraryError() {
   static thread_local char text[256];
-  FormatMessageA(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS | FORMAT_MESSAGE_MAX_WIDTH_MASK,
+  FormatMessageA(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS |
+                     FORMAT_MESSAGE_MAX_WIDTH_MASK,
                  nullptr, GetLastError(), 0, text, sizeof text, nullptr);
   return text;
 }
@@ -29,11 +30,13 @@ LibraryInMemory::~LibraryInMemory() {
     DeleteFileW(path);
 }
 
-// Windows loads only files, and deletes none that is loaded. This is in the user's temporary folder.
+// Windows loads only files, and deletes none that is loaded. This is in the user's temporary
+// folder.
 Status LibraryInMemory::open(Bytes object) {
   wchar_t folder[MAX_PATH], path[MAX_PATH];
   if (!GetTempPathW(MAX_PATH, folder) || !GetTempFileNameW(folder, L"ing", 0, path))
-    return fail(INGOT_SYSTEM_ERROR, "cannot create a file for the model's code: %s", libraryError());
+    return fail(INGOT_SYSTEM_ERROR, "cannot create a file for the model's code: %s",
+                libraryError());
   FILE *file = _wfopen(path, L"wbN");
   const bool isWritten = file && fwrite(object.data(), 1, object.size(), file) == object.size();
   Status status = INGOT_OK;
