@@ -32,7 +32,7 @@ KernelCall EntryBuilder::prepare(const plan::Launch &launch, const Scope &scope)
     return generate(inside, problem, scope, tuning);
   });
   localBytes = std::max(localBytes, kernel.generated.localBytes);
-  assert(localBytes <= std::max(gpu.localBytes, gpu.matrixLocalBytes));
+  assert(localBytes <= gpu.localBytes);
   groupSize = kernel.generated.groupSize;
   operators.insert_range(kernel.operators);
   return kernel;

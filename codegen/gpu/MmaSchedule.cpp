@@ -25,8 +25,7 @@ int64_t MmaSchedule::groupSize() const {
 }
 
 int64_t MmaSchedule::passRows(const GpuProfile &gpu) const {
-  return llvm::bit_floor<uint64_t>(
-      std::min(rows, gpu.matrixLocalBytes / (splits * resultPitch() * 4)));
+  return llvm::bit_floor<uint64_t>(std::min(rows, gpu.localBytes / (splits * resultPitch() * 4)));
 }
 
 int64_t MmaSchedule::localBytes(const GpuProfile &gpu) const {
@@ -43,7 +42,7 @@ bool MmaSchedule::isValid(const GpuProfile &gpu) const {
          std::max(warpRows, warpColumns) <= largestWarp && rows >= warpRows &&
          columns >= warpColumns && sliceBytes >= splits * fragmentBytes && stages >= 2 &&
          stages <= mostStages && groupSize() <= gpu.groupSize && 2 * groupSize() >= gpu.groupSize &&
-         passRows(gpu) >= fragmentSide && localBytes(gpu) <= gpu.matrixLocalBytes;
+         passRows(gpu) >= fragmentSide && localBytes(gpu) <= gpu.localBytes;
 }
 
 std::string MmaSchedule::text() const {
@@ -56,7 +55,7 @@ bool suitsMatrixUnits(Operation *op, const GpuProfile &gpu) {
   auto isBytes = [](Value factor, int64_t zero) {
     return elementOf(factor).isInteger(8) && rangeOf(elementOf(factor)).contains({zero, zero});
   };
-  return gpu.matrixLocalBytes != 0 && op &&
+  return gpu.hasMma && op &&
          (op->hasAttr(program::rounded) ||
           (contract && isBytes(contract.getLhs(), contract.getLhsZero()) &&
            isBytes(contract.getRhs(), contract.getRhsZero())));

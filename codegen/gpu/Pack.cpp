@@ -83,7 +83,7 @@ void roundAttention(prim::AttentionOp op, bool hasCache) {
 void ingot::packForGpu(func::FuncOp model, const Target &target, Tuning &) {
   model.walk([&](prim::ContractOp op) { gpu::layOutWeights(op, *target.gpu); });
   model.walk(packBlocksAlongDepth);
-  if (target.precision != Precision::Fp16 || target.gpu->matrixLocalBytes == 0)
+  if (target.precision != Precision::Fp16 || !target.gpu->hasMma)
     return;
   DenseMap<Value, Value> converted;
   model.walk([&](prim::ContractOp op) { gpu::roundFactors(op, converted); });

@@ -96,7 +96,7 @@ LogicalResult printOpenCl(ModuleOp module, raw_ostream &out) {
   if (module->getAttr(program::target) != StringAttr::get(module.getContext(), "opencl"))
     return module.emitError("needs the kernel IR of the opencl target");
   out << supportFile("opencl.cl") << "\n";
-  if (cantFail(targetOf(module)).gpu->matrixLocalBytes != 0)
+  if (cantFail(targetOf(module)).gpu->hasMma)
     out << supportFile("mma.cl") << "\n";
 
   Language language = openCl();

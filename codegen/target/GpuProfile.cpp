@@ -12,14 +12,14 @@ static constexpr GpuProfile profiles[] = {
      .units = 132, .residentItems = 1024, .registers = 256,
      .lanes = 128, .latency = 620, .operationRate = 60e3, .byteRate = 60e3,
      .enqueueTime = 4.2, .launchTime = 2.5, .barrierTime = 0.5, .launchWork = 1 << 17},
-    // The same, with the tensor cores of Ampere and later.
+    // The same, with the local memory and the tensor cores of Ampere and later.
     {.name = "nvidia", .device = "",
-     .groupSize = 256, .localBytes = 16 << 10, .stagesOperands = true, .banks = 32,
+     .groupSize = 256, .localBytes = 48 << 10, .stagesOperands = true, .banks = 32,
      .vectorWidth = 4, .sectorBytes = 32, .hasDot = true,
      .units = 132, .residentItems = 1024, .registers = 256,
      .lanes = 128, .latency = 620, .operationRate = 60e3, .byteRate = 60e3,
      .enqueueTime = 4.2, .launchTime = 2.5, .barrierTime = 0.5, .launchWork = 1 << 17,
-     .matrixLocalBytes = 48 << 10, .nvidiaCapability = 80},
+     .hasMma = true, .nvidiaCapability = 80},
     // Estimates, not measured. A Mali's local memory is ordinary cached memory, and a kernel with
     // many registers may get no more than 64 items.
     {.name = "mali", .device = "Mali",

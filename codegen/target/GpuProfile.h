@@ -41,9 +41,10 @@ struct GpuProfile {
   /// The scalar operations that one work-group gets through in about the time of a launch.
   int64_t launchWork;
 
-  /// If `kernel.mma` is fast: the local memory that its kernels may use, and the compute
-  /// capability, times 10, from which an NVIDIA GPU prefers the profile.
-  int64_t matrixLocalBytes = 0, nvidiaCapability = 0;
+  /// Whether `kernel.mma` is fast.
+  bool hasMma = false;
+  /// The compute capability, times 10, from which an NVIDIA GPU prefers the profile.
+  int64_t nvidiaCapability = 0;
 };
 
 /// The widest keys and values whose attention fits the matrix units' local memory.

@@ -281,7 +281,7 @@ private:
     auto fork = [&](bool forMatrixUnits) {
       for (const GpuProfile *gpu :
            target.gpu ? ArrayRef(options.otherGpus) : ArrayRef<const GpuProfile *>())
-        if ((gpu->matrixLocalBytes != 0) == forMatrixUnits)
+        if (gpu->hasMma == forMatrixUnits)
           others.emplace_back(gpu, *owners.emplace_back(module.clone()));
     };
     if (mayUseMatrixUnits(module, target, Precision::Fp16))
@@ -330,7 +330,7 @@ private:
       Tuning none;
       target.gpu = gpu;
       other->walk([](Operation *op) { op->removeAttr(program::tiles); });
-      if (gpu->matrixLocalBytes != 0 && failed(prepare(other, target, none)))
+      if (gpu->hasMma && failed(prepare(other, target, none)))
         return failure();
       copyWeights(module, other);
       if (failed(generate(other, target, none)))
@@ -339,7 +339,7 @@ private:
       other->removeAttr(program::weights);
     }
     for (auto [gpu, other] : others)
-      if (gpu->matrixLocalBytes == 0 || holds<kernel::MmaOp>(other))
+      if (!gpu->hasMma || holds<kernel::MmaOp>(other))
         module.push_back(llvm::find_if(owners, [&, own = other](auto &owner) {
                            return owner.get() == own;
                          })->release());

@@ -38,7 +38,7 @@ void fuseAttentionFor(func::FuncOp model, const Target &target, Tuning &) {
   // On a GPU, tiled products are faster than a kernel for attention that does not use matrix units.
   if (!target.gpu)
     return fuseAttention(model, {1 << 16, Interface(model).hasCaches(), INT64_MAX});
-  bool usesUnits = target.precision == Precision::Fp16 && target.gpu->matrixLocalBytes != 0;
+  bool usesUnits = target.precision == Precision::Fp16 && target.gpu->hasMma;
   fuseAttention(model, {1 << 10, Interface(model).hasCaches(), usesUnits ? mostMmaWidth : 0});
 }
 

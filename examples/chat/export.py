@@ -29,13 +29,12 @@ class Writer:
         return outputs[0]
 
     def constant(self, array: NDArray[Any]) -> str:
-        self.graph.initializer.append(
-            numpy_helper.from_array(array, f"c{len(self.graph.initializer)}")
-        )
-        return self.graph.initializer[-1].name
+        name = f"c{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
 
     def floats(self, name: str) -> NDArray[np.float32]:
-        return self.weights[f"model.{name}.weight"].astype(np.float32)
+        return np.asarray(self.weights[f"model.{name}.weight"], np.float32)
 
     def norm(self, x: str, name: str, epsilon: float) -> str:
         return self.node("RMSNormalization", x, self.floats(name), epsilon=epsilon)

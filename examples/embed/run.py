@@ -41,7 +41,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.output.exists():
         parser.error(f"{options.output} exists already")
-    table = dask.dataframe.read_parquet(options.table.absolute(), index=False, split_row_groups=True)
+    table = dask.dataframe.read_parquet(
+        options.table.absolute(), index=False, split_row_groups=True
+    )
     if options.column not in table.columns:
         parser.error(f"the table has no column '{options.column}'; it has {[*table.columns]}")
 
@@ -51,7 +53,11 @@ def main() -> None:
     dims: dict[str, int | str] = {"batch_size": 1, "sequence_length": f"1..{LONGEST}"}
     model = ingot.compile(hf_hub_download(REPOSITORY, "onnx/model.onnx"), dims=dims, cache=True)
 
-    local = {"n_workers": len(os.sched_getaffinity(0)), "threads_per_worker": 1, "dashboard_address": None}
+    local = {
+        "n_workers": len(os.sched_getaffinity(0)),
+        "threads_per_worker": 1,
+        "dashboard_address": None,
+    }
     with Client(options.scheduler) if options.scheduler else Client(**local):
         # One task holds the model, so a worker unpickles it once, and it outlives any worker.
         shared = dask.delayed(model, name="model"), dask.delayed(tokenizer, name="tokenizer")

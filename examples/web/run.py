@@ -25,10 +25,22 @@ def main() -> None:
     site.mkdir(exist_ok=True)
     clang = [sys.executable, "-m", "ziglang", "cc", "--target=wasm32-wasi", "-mexec-model=reactor"]
     sources = [HERE / "classify.c", *library.glob("*.cpp")]
-    subprocess.run([*clang, "-O2", "-s", "-I", library, *sources, "-o", site / "digits.wasm"], check=True)
+    subprocess.run(
+        [*clang, "-O2", "-s", "-I", library, *sources, "-o", site / "digits.wasm"], check=True
+    )
     shutil.copy(HERE / "index.html", site)
     if not options.build_only:
-        os.execl(sys.executable, sys.executable, "-m", "http.server", "-b", "127.0.0.1", "-d", site, options.port)
+        os.execl(
+            sys.executable,
+            sys.executable,
+            "-m",
+            "http.server",
+            "-b",
+            "127.0.0.1",
+            "-d",
+            site,
+            options.port,
+        )
 
 
 if __name__ == "__main__":

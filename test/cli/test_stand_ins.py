@@ -19,7 +19,9 @@ def parse(text):
     return onnx.parser.parse_model(f'<ir_version: 9, opset_import: ["": 19]> g {text}')
 
 
-PAIR = parse("(float[n,3] x, float[3] b) => (float[n,3] y, float[n,3] z) { y = Add(x, b) z = Neg(y) }")
+PAIR = parse(
+    "(float[n,3] x, float[3] b) => (float[n,3] y, float[n,3] z) { y = Add(x, b) z = Neg(y) }"
+)
 onnx.helper.set_model_props(PAIR, {"character": "a\nb\né"})
 FEED = {"b": np.float32([1, 2, 3]), "x": np.arange(15, dtype="f").reshape(5, 3)}
 
@@ -40,7 +42,11 @@ def test_a_session_is_as_onnx_runtime_s(tmp_path, form):
 
     def facts(session):
         ports = [(p.name, p.type, p.shape) for p in session.get_inputs() + session.get_outputs()]
-        return ports, session.get_modelmeta().custom_metadata_map, session.get_modelmeta().graph_name
+        return (
+            ports,
+            session.get_modelmeta().custom_metadata_map,
+            session.get_modelmeta().graph_name,
+        )
 
     assert facts(ours) == facts(theirs)
     path.unlink()
@@ -63,7 +69,11 @@ def test_a_bad_run_is_refused(names, feed, message):
 
 
 def test_a_bad_model_is_refused(tmp_path):
-    for source, message in ((tmp_path / "no", "No such file"), (b"text", "model"), (MODEL, "Interpreter")):
+    for source, message in (
+        (tmp_path / "no", "No such file"),
+        (b"text", "model"),
+        (MODEL, "Interpreter"),
+    ):
         with pytest.raises(ingot.Error, match=message):
             ingot.InferenceSession(source)
 
@@ -118,7 +128,8 @@ def test_other_packages_import_the_stand_ins(tools):
 from onnxruntime import InferenceSession
 import tflite_runtime.interpreter as old
 from ai_edge_litert.interpreter import Interpreter
-print(InferenceSession is ingot.InferenceSession, old.Interpreter is Interpreter is ingot.Interpreter)"""
+print(InferenceSession is ingot.InferenceSession,
+      old.Interpreter is Interpreter is ingot.Interpreter)"""
     env = {"PYTHONPATH": str(tools.binaries.parent / "share/ingot/python")}
     assert tools.call(sys.executable, "-c", code, env=env).stdout == "True True\n"
 
@@ -159,7 +170,12 @@ def test_torch_compile():
     torch = pytest.importorskip("torch")
     from ingot._torch import backend
 
-    layers = torch.nn.Conv2d(3, 5, 3), torch.nn.BatchNorm2d(5), torch.nn.GELU(), torch.nn.Linear(6, 4)
+    layers = (
+        torch.nn.Conv2d(3, 5, 3),
+        torch.nn.BatchNorm2d(5),
+        torch.nn.GELU(),
+        torch.nn.Linear(6, 4),
+    )
     model = torch.nn.Sequential(*layers).eval()
     compiled = torch.compile(model, backend=backend)
     with torch.no_grad():

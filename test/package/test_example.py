@@ -105,9 +105,13 @@ def test_a_table_is_embedded_though_a_worker_is_lost(tools, monkeypatch):
     command = [sys.executable, ROOT / "examples/embed/run.py", "table.parquet", "out"]
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "tools/python"))
     with (
-        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
         Client(cluster) as client,
-        subprocess.Popen([*command, f"--scheduler={cluster.scheduler_address}"], cwd=tools.folder) as job,
+        subprocess.Popen(
+            [*command, f"--scheduler={cluster.scheduler_address}"], cwd=tools.folder
+        ) as job,
     ):
         workers = client.run(os.getpid)
         while len(done := [*tools.folder.glob("out/*")]) < 3 and job.poll() is None:

@@ -128,7 +128,9 @@ def test_the_rule_refuses(source, include):
 
 
 def test_the_runtime_calls_the_operating_system_from_one_folder():
-    headers = r"dirent|dlfcn|fcntl|pthread|sched|semaphore|unistd|io|process|windows|(sys|linux)/\w+"
+    headers = (
+        r"dirent|dlfcn|fcntl|pthread|sched|semaphore|unistd|io|process|windows|(sys|linux)/\w+"
+    )
     standard = r"chrono|csignal|ctime|filesystem|fstream|thread"
     calls = r"\b(fopen|(secure_)?getenv|clock_gettime|realpath|pthread_\w+)\("
     found = {

@@ -106,7 +106,9 @@ def test_the_runtime_on_windows(tools):
     assert "its code is for x86_64, and this CPU is x86_64-windows" in refusal
     tools.compile(f"--cxx={MINGW.cxx}")
     assert [*map(int, tools.call("wine", "client.exe").stdout.split())] == [*expected]
-    assert "x86_64-windows" in tools.call("ingot-run", "model.ingot", "--bench=0.1", status=1).stderr
+    assert (
+        "x86_64-windows" in tools.call("ingot-run", "model.ingot", "--bench=0.1", status=1).stderr
+    )
 
 
 @pytest.mark.full
@@ -142,9 +144,21 @@ def test_phones_get_their_instructions(tools, target):
     write_network(tools)
     emit(tools, "--cpu=cortex-a53,cortex-a710")
     headers = ["any-darwin-any"] if "apple" in target else ["aarch64-linux-musl", "generic-musl"]
-    flags = [f"--target={target}", "-std=c++17", "-O2", "-Wall", "-Werror", "-nostdlibinc", "-Isource", "-c"]
+    flags = [
+        f"--target={target}",
+        "-std=c++17",
+        "-O2",
+        "-Wall",
+        "-Werror",
+        "-nostdlibinc",
+        "-Isource",
+        "-c",
+    ]
     tools.call("clang-22", *flags, *(f"-idirafter{folder / h}" for h in headers), *sources(tools))
-    assert "sdot" in tools.call("llvm-objdump-22", "-d", "--mattr=+all", *tools.folder.glob("*.o")).stdout
+    assert (
+        "sdot"
+        in tools.call("llvm-objdump-22", "-d", "--mattr=+all", *tools.folder.glob("*.o")).stdout
+    )
 
 
 @pytest.mark.full
@@ -198,7 +212,9 @@ def test_bazel_takes_another_checkout_s_results_from_a_cache(tools):
         cache = f"--disk_cache={tools.folder}/cache", "--incompatible_strict_action_env"
         cache += ("--override_repository=rules_java=/usr/share/bazel/rules/java",)
         env = {"PATH": f"{tools.binaries}:{os.environ['PATH']}"}
-        done = tools.call("env", "-C", f"{checkout}/examples/bazel", *bazel, *cache, "classify", env=env)
+        done = tools.call(
+            "env", "-C", f"{checkout}/examples/bazel", *bazel, *cache, "classify", env=env
+        )
         assert re.fullmatch(f"{SEVEN}, on {re.escape(BEST)}\n", done.stdout)
         return re.search(r"processes: (.*)", done.stderr)[1]
 
@@ -212,17 +228,22 @@ def test_the_zephyr_module(tools, prefix):
     (zephyr / "ZephyrConfig.cmake").write_text(f"""enable_language(C CXX)
         set(CONFIG_CPU_CORTEX_M4 y)
         add_library(zephyr_interface INTERFACE)
-        target_compile_options(zephyr_interface INTERFACE -mcpu=cortex-m4 -Os $<$<COMPILE_LANGUAGE:CXX>:-std=c++11>)
+        target_compile_options(zephyr_interface INTERFACE -mcpu=cortex-m4 -Os
+            $<$<COMPILE_LANGUAGE:CXX>:-std=c++11>)
         add_custom_target(zephyr_generated_headers)
         add_library(app STATIC)
         target_link_libraries(app PRIVATE zephyr_interface)
         add_subdirectory("{prefix}/share/ingot/zephyr" module)""")
-    toolchain = re.sub(r"set\(CMAKE_CXX_FLAGS_INIT.*", "set(CMAKE_C_COMPILER arm-none-eabi-gcc)", CORTEX_M)
+    toolchain = re.sub(
+        r"set\(CMAKE_CXX_FLAGS_INIT.*", "set(CMAKE_C_COMPILER arm-none-eabi-gcc)", CORTEX_M
+    )
     project = tools.folder / "examples/zephyr/CMakeLists.txt"
     shutil.copytree(ROOT / "examples", tools.folder / "examples")
     first, find, *rest = project.read_text().splitlines(keepends=True)
     project.write_text("".join([first, "project(Kernel NONE)\n", find, *rest]))
-    assert build(tools, project.parent, *cross(tools, toolchain), f"-DZephyr_DIR={zephyr}") == {"digits"}
+    assert build(tools, project.parent, *cross(tools, toolchain), f"-DZephyr_DIR={zephyr}") == {
+        "digits"
+    }
     assert "smlad" in tools.call("arm-none-eabi-objdump", "-d", "build/libdigits.a").stdout
 
 
@@ -242,7 +263,9 @@ def test_a_platformio_library_is_written_and_replaced(tools):
 def test_platformio(tools):
     shutil.copytree(ROOT / "examples", tools.folder / "examples")
     inside = ["env", "-C", "examples/platformio"]
-    _, *flags = (ROOT / "examples/platformio/platformio.ini").read_text().splitlines()[1][1:].split()
+    _, *flags = (
+        (ROOT / "examples/platformio/platformio.ini").read_text().splitlines()[1][1:].split()
+    )
     tools.call(*inside, tools.binaries / "ingot-compile", *flags)
     tools.call(*inside, "pio", "run")
     assert re.match(SEVEN, tools.call(*inside, ".pio/build/native/program").stdout)

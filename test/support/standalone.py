@@ -69,7 +69,12 @@ class Node(Toolchain):
         return ["node", "--no-warnings", "--experimental-wasi-unstable-preview1", script]
 
 
-WASM = Node("clang-22", "clang++-22", "-O2 --target=wasm32-wasi -Wno-deprecated", start_up=["-Wl,-z,stack-size=1048576"])
+WASM = Node(
+    "clang-22",
+    "clang++-22",
+    "-O2 --target=wasm32-wasi -Wno-deprecated",
+    start_up=["-Wl,-z,stack-size=1048576"],
+)
 
 
 def cortex_m(flags: str, ram: int) -> Board:

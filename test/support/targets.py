@@ -12,7 +12,16 @@ import pytest
 from models.tflite.family import Pack, Runnable
 from models.tflite.net import STEPS, Array
 
-from .standalone import AARCH64_CLANG, AARCH64_GCC, ARMV7_GCC, WASM, Program, Toolchain, cortex_m, emit
+from .standalone import (
+    AARCH64_CLANG,
+    AARCH64_GCC,
+    ARMV7_GCC,
+    WASM,
+    Program,
+    Toolchain,
+    cortex_m,
+    emit,
+)
 from .tools import Tools
 
 # A target may run a model more than once. Each run has a description and the outputs.

@@ -281,7 +281,7 @@ llvm::Error readTargets(const Flags &flags, CompileOptions &options) {
   gpus.insert_range(llvm::make_pointer_range(gpuProfiles().take_back(2)));
   // Tuning is for the first kind alone, so no other may take its devices.
   if (flags.gpus.empty() && flags.tuning.empty() && flags.schedules.empty())
-    gpus.insert(llvm::find_if(gpuProfiles(), std::mem_fn(&GpuProfile::matrixLocalBytes)));
+    gpus.insert(llvm::find_if(gpuProfiles(), std::mem_fn(&GpuProfile::hasMma)));
   auto precision = llvm::StringSwitch<std::optional<Precision>>(flags.precision)
                        .Case("fp32", Precision::Fp32)
                        .Case("fp16", Precision::Fp16)

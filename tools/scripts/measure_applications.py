@@ -93,7 +93,9 @@ def main() -> None:
     parser.add_argument("--engine", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.engine:
-        sys.stdout.buffer.write(pickle.dumps(measure(options.names[0], options.engine, options.seconds)))
+        sys.stdout.buffer.write(
+            pickle.dumps(measure(options.names[0], options.engine, options.seconds))
+        )
         return
     print("| Application | Ingot, ms | ONNX Runtime, ms | Ratio |\n|---|---|---|---|")
     for name in options.names:

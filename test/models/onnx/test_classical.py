@@ -42,9 +42,17 @@ def steps(*stages):
         (ensemble.GradientBoostingClassifier(n_estimators=9), X, TWO),
         (ensemble.RandomForestRegressor(5, random_state=0), X, np.stack([REAL, -REAL], 1)),
         (steps(preprocessing.StandardScaler(), linear_model.LogisticRegression()), X, FOUR),
-        (steps(impute.SimpleImputer(), preprocessing.Normalizer(), linear_model.Ridge()), GAPS, REAL),
+        (
+            steps(impute.SimpleImputer(), preprocessing.Normalizer(), linear_model.Ridge()),
+            GAPS,
+            REAL,
+        ),
         (steps(preprocessing.Binarizer(), linear_model.LogisticRegression()), X, TWO),
-        (steps(preprocessing.OneHotEncoder(sparse_output=False), svm.SVR(kernel="poly")), np.int64(X[:, 5:]), REAL),
+        (
+            steps(preprocessing.OneHotEncoder(sparse_output=False), svm.SVR(kernel="poly")),
+            np.int64(X[:, 5:]),
+            REAL,
+        ),
         (svm.SVC(probability=True, random_state=0), X, FOUR),
         (svm.SVC(kernel="sigmoid"), X, TWO),
     ],
@@ -66,5 +74,5 @@ def test_boosted_trees(package, y):
 
 def test_classes_that_are_text_are_refused():
     model = to_onnx(linear_model.LogisticRegression().fit(X, TWO.astype(str)), X[:1])
-    with pytest.raises(ingot.CompileError, match="string|encode the labels"):
+    with pytest.raises(ingot.CompileError, match=r"string|encode the labels"):
         ingot.InferenceSession(model)

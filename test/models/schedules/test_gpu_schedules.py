@@ -200,7 +200,9 @@ def test_dot_extension(tools, extension, seed):
 
 def test_unknown_gpu(tools):
     tools.write_model(b"")
-    assert "desktop, nvidia, mali, adreno" in tools.compile("--target=opencl", "--gpu=abacus", status=2)
+    assert "desktop, nvidia, mali, adreno" in tools.compile(
+        "--target=opencl", "--gpu=abacus", status=2
+    )
 
 
 def attention(n, tokens, heads, width):

@@ -41,7 +41,7 @@ __all__ = [
 
 
 def stand_in() -> None:
-    """Makes later imports of ONNX Runtime and LiteRT's interpreter, by any package, give Ingot's."""
+    """Makes any package's later imports of ONNX Runtime and LiteRT's interpreter give Ingot's."""
     sys.modules["onnxruntime"] = onnxruntime
     for name in ("ai_edge_litert", "tflite_runtime"):
         sys.modules[name] = package = ModuleType(name)

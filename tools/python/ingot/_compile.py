@@ -58,7 +58,7 @@ def _progress(is_shown: bool) -> Iterator[list[str]]:
         shape = "ingot: {desc} |{bar}| {elapsed}"
         with stages, tqdm(total=4, bar_format=shape, leave=False) as bar:
             for number, stage in enumerate(stages):
-                bar.n, bar.total = number, max(bar.total, number + 1)
+                bar.n, bar.total = number, max(bar.total or 0, number + 1)
                 bar.set_description_str(stage.strip())
 
     source, sink = os.pipe()

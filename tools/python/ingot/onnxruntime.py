@@ -84,7 +84,7 @@ def _mends_by(error: CompileError, *flags: str) -> bool:
 class InferenceSession:
     """Compiles a model for any size, through the cache.
 
-    One that needs its sizes fixed, or its small integer inputs too, is compiled for each that comes.
+    One that needs its sizes fixed, or its small integer inputs too, is compiled for each in turn.
     """
 
     def __init__(

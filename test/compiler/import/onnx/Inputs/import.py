@@ -37,9 +37,8 @@ def main() -> None:
         outputs = re.search(r"(\d+) outputs", options)
         graph = text if text[0] == "(" else graph_of(text, int(outputs[1]) if outputs else 1)
         opsets = "".join(f'"": {n}, ' for n in re.findall(r"opset (\d+)", options) or [29])
-        model = onnx.parser.parse_model(
-            f'<ir_version: 10, opset_import: [{opsets}"com.microsoft": 1, "ai.onnx.ml": 3]> graph {graph}'
-        )
+        opsets += '"com.microsoft": 1, "ai.onnx.ml": 3'
+        model = onnx.parser.parse_model(f"<ir_version: 10, opset_import: [{opsets}]> graph {graph}")
         print(label, flush=True)
         command = ["ingot-translate", "--import-onnx"]
         done = subprocess.run(command, input=model.SerializeToString(), stderr=subprocess.STDOUT)
