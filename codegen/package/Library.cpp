@@ -130,7 +130,7 @@ private:
   static std::string isNative(const Target &target) {
     if (!target.architecture.empty())
       return architectureMacro(target);
-    return llvm::is_contained({"scalar.h", "generic.h"}, target.header)
+    return llvm::is_contained({"vector.h", "scalar.h", "generic.h"}, target.header)
                ? "true"
                : "INGOT_" + target.header.split('.').first.upper();
   }

@@ -40,10 +40,10 @@ ElementsAttr elementsIn(RankedTensorType type, BlobEntry &entry) {
   return DenseResourceElementsAttr::get(type, DenseResourceElementsHandle(&entry, dialect));
 }
 
-/// What `takeElements` has taken, by its address.
+/// What `takeElements` has taken, by its address. It outlives even a static context.
 std::map<const void *, std::vector<char>> &takenBytes() {
-  static std::map<const void *, std::vector<char>> taken;
-  return taken;
+  static auto *taken = new std::map<const void *, std::vector<char>>;
+  return *taken;
 }
 
 DenseSet<const BlobEntry *> blobsUsedBy(ArrayRef<ModuleOp> modules) {

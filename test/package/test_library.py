@@ -88,7 +88,7 @@ def test_old_cpu_gets_an_error_and_another_kind_portable_code(tools, cpu, own, o
     emit(tools, f"--cpu={cpu}")
     message = Program(tools, subject, own).call(subject.input_arrays, old_core, status=1)
     assert f"lacks instructions that the model needs: it was compiled for {cpu}" in message
-    assert check(Program(tools, subject, other)) == cpu
+    assert check(Program(tools, subject, other)) == "portable"
 
 
 def test_artifact_picks_the_best_level(tools):
@@ -195,6 +195,8 @@ def test_weights_link_for_macos(tools, weights):
     [data] = [path.read_bytes() for path in tools.folder.glob("source/*.weights")]
     emit(tools, "--target=reference", f"--weights={weights}")
     (tools.folder / "source/string.h").write_text("#define memcpy __builtin_memcpy\n")
+    (tools.folder / "source/sys").mkdir()
+    (tools.folder / "source/sys/sysctl.h").write_text("int sysctlbyname(...);\n")
     flags = ["--target=arm64-apple-macos12", "-std=c++17", "-ffreestanding", "-Dstrcmp(a,b)=0"]
     flags += ["-shared", "-nostdlib", "-fuse-ld=lld", "-O2", "-fno-stack-protector", "-Isource"]
     tools.call("clang++-22", *flags, *tools.folder.glob("source/*.cpp"), "-o", "model.dylib")
