@@ -119,7 +119,7 @@ Extent openDimension(Dimension dimension) {
   return open;
 }
 
-Extent namedDimension(Dimension dimension) {
+Extent namedDimension(const Dimension &dimension) {
   ExtentScope::Tables &tables = ExtentScope::tables();
   if (Extent known = tables.named.lookup(dimension.name))
     return known;

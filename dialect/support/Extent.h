@@ -178,7 +178,7 @@ struct Dimension {
 /// identifier that no other has.
 Extent openDimension(Dimension dimension);
 /// The same dimension each time that it is given the same name.
-Extent namedDimension(Dimension dimension);
+Extent namedDimension(const Dimension &dimension);
 /// Those that `extent` depends on.
 SmallVector<Extent> dimensionsOf(Extent extent);
 /// Null unless `extent` is a dimension and nothing else.

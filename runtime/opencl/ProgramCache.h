@@ -5,8 +5,6 @@
 
 #include <climits>
 
-#include <climits>
-
 namespace ingot::runtime::opencl {
 
 /// The file in which one built program is kept: its binary, then a checksum seeded with its key.

@@ -34,6 +34,7 @@ Status Thread::start(void *(*main)(void *), void *argument) {
     static_cast<Thread *>(self)->entry(static_cast<Thread *>(self)->entryArgument);
     return 0U;
   };
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the C library gives a handle as a number.
   handle = reinterpret_cast<void *>(_beginthreadex(nullptr, 0, run, this, 0, nullptr));
   if (!handle)
     return failWithErrno("start", "a thread");
