@@ -10,6 +10,6 @@ ingot_tablegen(kernel/KernelOps.td kernel/Kernel KINDS Dialect Enums Attributes 
 ingot_tablegen(kernel/CpuOps.td kernel/Cpu KINDS Ops
   FLAGS "-op-include-regex=_dot|advance|load_words|prefetch|share|shuffle|tile_|widen")
 ingot_tablegen(kernel/GpuOps.td kernel/Gpu KINDS Ops
-  FLAGS "-op-include-regex=_async|_copies|_fragment|mma|swizzle")
+  FLAGS "-op-include-regex=_async|_copies|_fragment|mma|swizzle|turns")
 ingot_tablegen(prim/PrimOps.td prim/Prim KINDS Dialect Interfaces Ops
   FLAGS -dialect=prim -op-include-regex=^prim)

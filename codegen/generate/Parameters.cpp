@@ -38,7 +38,7 @@ public:
     ArrayRef<plan::Reference> peers = readOnly ? launch.inputs : launch.outputs;
     auto sharesPointer = [&](const plan::Reference &other) {
       return isCrowded && other.buffer == reference.buffer &&
-             other.loopStrides == reference.loopStrides;
+             other.alternate == reference.alternate && other.loopStrides == reference.loopStrides;
     };
     // The pointer carries the offset, so that one kernel can serve several slices.
     Extent first = firstElement(reference);

@@ -297,6 +297,14 @@ unsigned ProgramBuilder::spaceOf(const plan::Buffer &buffer) const {
 Value ProgramBuilder::address(KernelBuilder &builder, const plan::Reference &reference,
                               ValueRange spaces, ArrayRef<Index> iterations,
                               const Index &copy) const {
+  if (reference.alternate) {
+    auto within = [&](plan::Buffer *own) {
+      return address(builder, {own, reference.layout, reference.loopStrides}, spaces, iterations);
+    };
+    Value first = within(reference.buffer), second = within(reference.alternate);
+    return arith::SelectOp::create(
+        builder, builder.inRange(iterations[reference.alternatingLoop], 1).value, first, second);
+  }
   const plan::Buffer &buffer = *reference.buffer;
   if (buffer.space == plan::Space::Sizes)
     return spaces[spaceOf(buffer)];

@@ -1,6 +1,8 @@
 #include "codegen/gpu/Entry.h"
 
 #include "codegen/gpu/Generators.h"
+#include "codegen/gpu/Grouping.h"
+#include "dialect/kernel/GpuOps.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -61,15 +63,30 @@ void EntryBuilder::spread(const plan::Launch &launch, Extent runs) {
 }
 
 void EntryBuilder::spread(const plan::Repeat &parts) {
+  groups = product(countsOfParts(parts));
+  sharePart(parts, hostIterations, {kernel::GroupOp::create(builder), {0, groups - 1}});
+}
+
+void EntryBuilder::sharePart(const plan::Repeat &parts, const Point &iterations,
+                             const Index &part) {
+  Shape counts = countsOfParts(parts);
   const plan::Repeat *innermost = &parts;
-  Shape counts{parts.count};
-  while (const auto *inner = std::get_if<plan::Repeat>(&innermost->body.front())) {
-    innermost = inner;
-    counts.push_back(inner->count);
-  }
-  groups = product(counts);
-  Index group(kernel::GroupOp::create(builder), {0, groups - 1});
-  share(innermost->body, joined(hostIterations, builder.unflatten(group, counts)));
+  for (size_t depth = 1; depth < counts.size(); ++depth)
+    innermost = &std::get<plan::Repeat>(innermost->body.front());
+  share(innermost->body, joined(iterations, builder.unflatten(part, counts)));
+}
+
+void EntryBuilder::chain(const plan::Repeat &loop, const plan::Repeat &wave) {
+  groups = product(countsOfParts(wave));
+  localBytes = sizeof(int32_t);
+  Shape shape{loop.count, std::ssize(loop.body), groups};
+  auto turns = kernel::TurnsOp::create(builder, entry.getArguments().back(), scratch,
+                                       builder.valueOf(product(shape)), groups);
+  OpBuilder::InsertionGuard guard(builder);
+  Block *body = builder.createBlock(&turns.getRegion(), {}, builder.getIndexType(), turns.getLoc());
+  Point at = builder.unflatten(Index(body->getArgument(0), {0, product(shape) - 1}), shape);
+  Index part = at.pop_back_val();
+  sharePart(wave, joined(hostIterations, at), part);
 }
 
 void EntryBuilder::callAllTasks(const KernelCall &kernel, const SmallVector<Value> &arguments) {

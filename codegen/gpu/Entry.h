@@ -18,6 +18,8 @@ public:
   void spread(const plan::Launch &launch, Extent runs);
   /// Gives each work-group one iteration of a nest of parallel loops.
   void spread(const plan::Repeat &parts);
+  /// Runs a whole loop, whose `waveOf` the work-groups take in turns.
+  void chain(const plan::Repeat &loop, const plan::Repeat &wave);
   /// Gives all the tasks to one work-group, with barriers between the commands.
   void share(ArrayRef<plan::Command> commands) { share(commands, hostIterations); }
 
@@ -34,6 +36,7 @@ private:
   void callAllTasks(const KernelCall &kernel, const SmallVector<Value> &arguments);
   void callInTurn(ArrayRef<KernelCall> kernels, const Point &iterations);
   void share(ArrayRef<plan::Command> commands, const Point &iterations, bool isLongLoop = false);
+  void sharePart(const plan::Repeat &parts, const Point &iterations, const Index &part);
   void keepWeights(Operation *loop);
 
   ProgramBuilder &program;

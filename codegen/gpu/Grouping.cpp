@@ -252,6 +252,27 @@ size_t commandsForOneGroup(ArrayRef<Command> commands, const GpuProfile &gpu) {
       .size();
 }
 
+Shape countsOfParts(const Repeat &parts) {
+  Shape counts;
+  for (const Repeat *loop = &parts; loop; loop = std::get_if<Repeat>(&loop->body.front()))
+    counts.push_back(loop->count);
+  return counts;
+}
+
+std::optional<Repeat> waveOf(const Repeat &loop, size_t depth, const GpuProfile &gpu) {
+  constexpr int64_t leastIterations = 2, mostIterations = 1 << 20;
+  if (!gpu.ordersGroups || loop.isParallel || loop.count.typical() < leastIterations ||
+      maybe(loop.count > mostIterations) || loop.body.empty() || loop.body.size() > 2)
+    return std::nullopt;
+  Command wave = loop.body.front();
+  auto *parts = std::get_if<Repeat>(&wave);
+  // All that wait read one word, and slow down the others.
+  if (!parts || !rollUp(wave, loop.body.back(), depth + 1) ||
+      product(countsOfParts(*parts)) > 2 * gpu.units)
+    return std::nullopt;
+  return std::move(*parts);
+}
+
 void groupIntoParts(plan::Plan &plan, const GpuProfile &gpu) {
   for (plan::Stage &stage : plan.stages)
     Grouper(plan, gpu).group(stage.commands, 0);

@@ -43,7 +43,9 @@ private:
     while (!commands.empty()) {
       size_t count = commandsForOneGroup(commands, gpu);
       const auto *repeat = std::get_if<plan::Repeat>(&commands.front());
-      if (repeat && !repeat->isParallel && count == 0) {
+      if (auto wave = repeat ? waveOf(*repeat, loops.size(), gpu) : std::nullopt) {
+        launch(loops, [&](EntryBuilder &entry) { entry.chain(*repeat, *wave); });
+      } else if (repeat && !repeat->isParallel && count == 0) {
         program.repeat(host, *repeat, run.getArguments(), Point(loops.size()),
                        [&](const Index &) { lower(repeat->body, joined(loops, repeat->count)); });
       } else if (repeat && repeat->isParallel) {

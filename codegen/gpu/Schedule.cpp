@@ -71,14 +71,17 @@ double cycles(const ProductSizes &sizes, const TiledSchedule &s, const Scope &sc
   int64_t turns = ceilDiv(groups, scope.units()), itemTile = s.itemRows * s.itemColumns;
   int64_t slices = roundUp(ceilDiv(sizes.depth, s.sliceDepth), s.buffers);
   // The work-groups that fit a unit's registers together wait for memory together.
-  int64_t resident = gpu.residentItems / gpu.groupSize / (itemTile > 16 ? 2 : 1);
-  int64_t waits = scope.isOneGroup ? turns : ceilDiv(turns, resident);
+  int64_t resident = gpu.residentItems / gpu.groupSize /
+                     (itemTile > 64   ? 4
+                      : itemTile > 16 ? 2
+                                      : 1);
+  int64_t waits = scope.isOneGroup ? turns : ceilDiv(turns, std::max<int64_t>(resident, 1));
   double multiply = s.rows * s.columns * s.sliceDepth / gpu.lanes *
-                    (0.5 + 1.07 * (s.itemRows + s.itemColumns) / itemTile);
-  double fetch = 0.044 * (s.rows + s.columns) * s.sliceDepth;
+                    (1.18 + 0.087 * (s.itemRows + s.itemColumns) / itemTile);
+  double fetch = 0.091 * (s.rows + s.columns) * s.sliceDepth;
   // Where the arithmetic outlasts the wait, two buffers beat one of twice the depth.
-  double wait = s.buffers > 1 && multiply > gpu.latency ? 0.4 * gpu.latency : gpu.latency;
-  return turns * (slices * (multiply + fetch) + 32.0 * itemTile) + wait * waits * slices;
+  double wait = (s.buffers > 1 && multiply > gpu.latency ? 0.11 : 0.22) * gpu.latency;
+  return turns * (slices * (multiply + fetch) + 17.3 * itemTile) + wait * waits * slices;
 }
 
 /// The best few, in order.
@@ -88,14 +91,16 @@ SmallVector<TiledSchedule> tiledSchedules(const ProductSizes &sizes, const Scope
   auto isFaster = [&](const TiledSchedule &a, const TiledSchedule &b) {
     return cycles(sizes, a, scope) < cycles(sizes, b, scope);
   };
-  for (auto [itemRows, itemColumns] : {std::pair(4, 4), {8, 4}, {8, 8}})
-    for (int64_t rows : {16, 32, 64, 128})
+  for (auto [itemRows, itemColumns] : {std::pair(4, 4), {8, 4}, {8, 8}, {16, 8}})
+    for (int64_t rows : {16, 32, 64, 128, 256})
       for (int64_t columns : {16, 32, 64, 128})
-        for (int64_t sliceDepth : {8, 16, 32, 64, 128})
+        for (int64_t sliceDepth : {8, 16, 32, 64, 128, 256})
           for (int64_t buffers : {1, 2}) {
             TiledSchedule trial{rows, columns, itemRows, itemColumns, sliceDepth, buffers};
+            // A tile that leaves room for no second work-group pays only with deep slices.
+            int64_t registers = (rows > 128 && sliceDepth >= 32 ? 2 : 4) * itemRows * itemColumns;
             if (trial.isValid(scope.gpu) && trial != TiledSchedule() &&
-                4 * itemRows * itemColumns <= scope.gpu.registers)
+                registers <= scope.gpu.registers)
               best.insert(llvm::upper_bound(best, trial, isFaster), trial);
             best.truncate(std::min(best.size(), mostOffered));
           }

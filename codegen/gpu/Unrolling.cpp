@@ -54,6 +54,36 @@ std::vector<Command> unrollByTwo(plan::Plan &plan, ArrayRef<Command> body, size_
   return pair;
 }
 
+static bool rollUp(Reference &first, Reference second, size_t depth) {
+  plan::Buffer *other = std::exchange(second.buffer, first.buffer);
+  Extent start = first.layout.offset.constant;
+  Extent stride = std::exchange(second.layout.offset.constant, start) - start;
+  if (first != second)
+    return false;
+  first.alternate = other == first.buffer ? nullptr : other;
+  first.alternatingLoop = depth;
+  first.loopStrides.resize(std::max(first.loopStrides.size(), depth), 0);
+  first.loopStrides.insert(first.loopStrides.begin() + depth, stride);
+  return true;
+}
+
+bool rollUp(Command &first, const Command &second, size_t depth) {
+  auto each = [&](auto &firsts, const auto &seconds) {
+    return firsts.size() == seconds.size() && llvm::all_of(llvm::seq(firsts.size()), [&](size_t i) {
+             return rollUp(firsts[i], seconds[i], depth);
+           });
+  };
+  if (auto *loop = std::get_if<plan::Repeat>(&first)) {
+    const auto *other = std::get_if<plan::Repeat>(&second);
+    return other && loop->isParallel && other->isParallel && loop->count == other->count &&
+           each(loop->body, other->body);
+  }
+  auto &launch = std::get<Launch>(first);
+  const auto *other = std::get_if<Launch>(&second);
+  return other && launch.op == other->op && each(launch.inputs, other->inputs) &&
+         each(launch.outputs, other->outputs);
+}
+
 std::vector<Command> peelIteration(ArrayRef<Command> body, size_t depth, int64_t iteration) {
   std::vector<Command> commands(body);
   for (Command &command : commands)

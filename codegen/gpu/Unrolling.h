@@ -16,4 +16,8 @@ std::vector<plan::Command> unrollByTwo(plan::Plan &plan, ArrayRef<plan::Command>
 std::vector<plan::Command> peelIteration(ArrayRef<plan::Command> body, size_t depth,
                                          int64_t iteration);
 
+/// Makes `first` the body of a new loop of two iterations, of which the other does `second`. Fails
+/// unless they differ only in where their tensors start.
+bool rollUp(plan::Command &first, const plan::Command &second, size_t depth);
+
 } // namespace ingot::gpu

@@ -37,6 +37,9 @@ struct Reference {
   /// How many elements it moves by in each iteration of the loops around it, outermost first.
   /// Missing entries are 0.
   Shape loopStrides;
+  /// If there is one, it stands for `buffer` in the second iteration of that loop.
+  Buffer *alternate = nullptr;
+  size_t alternatingLoop = 0;
 
   bool operator==(const Reference &) const = default;
 };

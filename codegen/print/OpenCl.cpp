@@ -29,7 +29,7 @@ static Language openCl() {
       {"cmp.gt", "$0 > $1"}, {"cmp.ge", "$0 >= $1"}, {"select", "$0 ? $1 : $2"},
 
       {"sitofp", "($T)$0"}, {"fptosi", "($T)$0"}, {"trunci", "($T)$0"}, {"extsi", "($T)$0"},
-      {"bitcast.i32", "as_float($0)"}, {"bitcast.f32", "as_int($0)"}, {"index_cast", "(int)$0"},
+      {"bitcast.i32", "as_$T($0)"}, {"bitcast.f32", "as_$T($0)"}, {"index_cast", "(int)$0"},
 
       {"mul_add", "mul_add($0, $1, $2)"}, {"q31_mul", "q31_mul($0, $1, $2)"},
       {"q31_mul.scale", "q31_mul($0, $1, $2)"},
@@ -96,8 +96,11 @@ LogicalResult printOpenCl(ModuleOp module, raw_ostream &out) {
   if (module->getAttr(program::target) != StringAttr::get(module.getContext(), "opencl"))
     return module.emitError("needs the kernel IR of the opencl target");
   out << supportFile("opencl.cl") << "\n";
-  if (cantFail(targetOf(module)).gpu->hasMma)
+  const GpuProfile &gpu = *cantFail(targetOf(module)).gpu;
+  if (gpu.hasMma)
     out << supportFile("mma.cl") << "\n";
+  if (gpu.ordersGroups)
+    out << supportFile("turns.cl") << "\n";
 
   Language language = openCl();
   if (allowsInexactDivision(module))

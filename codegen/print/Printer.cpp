@@ -132,6 +132,18 @@ LogicalResult Printer::print(kernel::ShareOp share) {
   return success();
 }
 
+LogicalResult Printer::print(kernel::TurnsOp turns) {
+  std::string turn = name(turns.getBody()->getArgument(0), "turn");
+  std::string next =
+      "next_turn(" + list(turns.getOperands()) + ", " + std::to_string(turns.getWidth()) + ", ";
+  line() << "for (int " << turn << " = " << next << "-1); " << turn << " < "
+         << list(turns.getCount()) << "; " << turn << " = " << next << turn << ")) {\n";
+  if (failed(printBlock(*turns.getBody(), {})))
+    return failure();
+  line() << "}\n";
+  return success();
+}
+
 void Printer::print(kernel::LaunchOp launch) {
   std::string call = (launch.getKernel() + "(" + list(launch.getBuffers())).str();
   std::string range = "[&](Index begin, Index end) { " + call + ", begin, end); }";
@@ -172,7 +184,7 @@ static bool isInlined(Operation *op) {
     return false;
   // A yield assigns to variables that the expression may read.
   Operation *user = *op->user_begin();
-  if (user->getBlock() != op->getBlock() || isa<scf::YieldOp, scf::ForOp>(user))
+  if (user->getBlock() != op->getBlock() || isa<scf::YieldOp, scf::ForOp, kernel::TurnsOp>(user))
     return false;
   // Moved past loads, a sum would keep its factors in registers that those need.
   if (isa<kernel::MulAddOp, kernel::DotOp, kernel::NarrowDotOp, kernel::LaneDotOp,
@@ -196,6 +208,8 @@ LogicalResult Printer::print(Operation *op) {
   }
   if (auto share = dyn_cast<kernel::ShareOp>(op))
     return print(share);
+  if (auto turns = dyn_cast<kernel::TurnsOp>(op))
+    return print(turns);
   if (auto launch = dyn_cast<kernel::LaunchOp>(op)) {
     print(launch);
     return success();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/kernel/CpuOps.h"
+#include "dialect/kernel/GpuOps.h"
 
 namespace ingot {
 
@@ -54,6 +55,7 @@ private:
   LogicalResult print(scf::ForOp loop);
   LogicalResult print(scf::IfOp branch);
   LogicalResult print(kernel::ShareOp share);
+  LogicalResult print(kernel::TurnsOp turns);
   void print(kernel::LaunchOp launch);
 
   const Language &language;

@@ -96,6 +96,8 @@ std::string Printer::typeName(Type type) const {
 std::string Printer::qualifiers(Value buffer) const {
   if (auto view = buffer.getDefiningOp<kernel::ViewOp>())
     return qualifiers(view.getBuffer());
+  if (auto choice = buffer.getDefiningOp<arith::SelectOp>())
+    return qualifiers(choice.getTrueValue());
   if (cast<MemRefType>(buffer.getType()).getMemorySpace())
     return language.localSpace.str();
   auto parameter = cast<BlockArgument>(buffer);
@@ -111,7 +113,7 @@ std::string Printer::literal(TypedAttr constant) const {
   if (auto real = dyn_cast<FloatAttr>(constant)) {
     float value = real.getValue().convertToFloat();
     if (!std::isfinite(value))
-      return replaced(language.spellings.lookup("bitcast.i32"), "$0",
+      return replaced(replaced(language.spellings.lookup("bitcast.i32"), "$T", "float"), "$0",
                       std::to_string(std::bit_cast<int32_t>(value)));
     std::array<char, 32> digits{};
     std::string text(digits.data(),

@@ -19,7 +19,7 @@ static constexpr GpuProfile profiles[] = {
      .units = 132, .residentItems = 1024, .registers = 256,
      .lanes = 128, .latency = 620, .operationRate = 60e3, .byteRate = 60e3,
      .enqueueTime = 4.2, .launchTime = 2.5, .barrierTime = 0.5, .launchWork = 1 << 17,
-     .hasMma = true, .nvidiaCapability = 80},
+     .hasMma = true, .ordersGroups = true, .nvidiaCapability = 80},
     // Estimates, not measured. A Mali's local memory is ordinary cached memory, and a kernel with
     // many registers may get no more than 64 items.
     {.name = "mali", .device = "Mali",

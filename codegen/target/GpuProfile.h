@@ -41,8 +41,8 @@ struct GpuProfile {
   /// The scalar operations that one work-group gets through in about the time of a launch.
   int64_t launchWork;
 
-  /// Whether `kernel.mma` is fast.
-  bool hasMma = false;
+  /// Whether `kernel.mma` is fast, and whether `kernel.turns` is.
+  bool hasMma = false, ordersGroups = false;
   /// The compute capability, times 10, from which an NVIDIA GPU prefers the profile.
   int64_t nvidiaCapability = 0;
 };

@@ -46,6 +46,18 @@ bool mayUseMatrixUnits(ModuleOp model, const Target &target, Precision rounded) 
   return target.precision == rounded || model.walk(visit).wasInterrupted();
 }
 
+/// Whether kernels use what `gpu` lacks.
+bool goesBeyond(ModuleOp kernels, const GpuProfile &gpu) {
+  auto visit = [&](Operation *op) {
+    auto local = dyn_cast<kernel::LocalOp>(op);
+    return isa<kernel::MmaOp, kernel::TurnsOp>(op) ||
+                   (local && local.getType().getNumElements() > gpu.localBytes)
+               ? WalkResult::interrupt()
+               : WalkResult::advance();
+  };
+  return kernels.walk(visit).wasInterrupted();
+}
+
 /// Frees the constants that a pass has replaced.
 struct BlobReleaser : PassInstrumentation {
   explicit BlobReleaser(ArrayRef<ModuleOp> modules) : modules(modules) {}
@@ -278,14 +290,14 @@ private:
     progress.setStage("generating kernels for " + target.label());
     // Matrix units want other primitives, so such a GPU has a back end of its own.
     SmallVector<std::pair<const GpuProfile *, ModuleOp>> others;
+    bool needsBackEnd = mayUseMatrixUnits(module, target, Precision::Fp16);
     auto fork = [&](bool forMatrixUnits) {
       for (const GpuProfile *gpu :
            target.gpu ? ArrayRef(options.otherGpus) : ArrayRef<const GpuProfile *>())
-        if (gpu->hasMma == forMatrixUnits)
+        if ((gpu->hasMma && needsBackEnd) == forMatrixUnits)
           others.emplace_back(gpu, *owners.emplace_back(module.clone()));
     };
-    if (mayUseMatrixUnits(module, target, Precision::Fp16))
-      fork(true);
+    fork(true);
     size_t forked = others.size();
     if (failed(prepare(module, target, tuning)))
       return failure();
@@ -301,7 +313,7 @@ private:
       printStatistics(module, target, *options.statistics);
     if (*preparation)
       module.push_back(owners.pop_back_val().release());
-    if (failed(addOtherGpus(module, target, others)))
+    if (failed(addOtherGpus(module, target, others, needsBackEnd)))
       return failure();
     progress.setStage("building the code");
     for (ModuleOp earlier : shapes)
@@ -324,13 +336,15 @@ private:
 
   /// `others` are the last modules made: copies of what `module` was generated from.
   LogicalResult addOtherGpus(ModuleOp module, Target target,
-                             ArrayRef<std::pair<const GpuProfile *, ModuleOp>> others) {
+                             ArrayRef<std::pair<const GpuProfile *, ModuleOp>> others,
+                             bool needsBackEnd) {
     report.ignorePlans();
+    const GpuProfile *first = target.gpu;
     for (auto [gpu, other] : others) {
       Tuning none;
       target.gpu = gpu;
       other->walk([](Operation *op) { op->removeAttr(program::tiles); });
-      if (gpu->hasMma && failed(prepare(other, target, none)))
+      if (gpu->hasMma && needsBackEnd && failed(prepare(other, target, none)))
         return failure();
       copyWeights(module, other);
       if (failed(generate(other, target, none)))
@@ -339,7 +353,7 @@ private:
       other->removeAttr(program::weights);
     }
     for (auto [gpu, other] : others)
-      if (!gpu->hasMma || holds<kernel::MmaOp>(other))
+      if (!gpu->hasMma || goesBeyond(other, *first))
         module.push_back(llvm::find_if(owners, [&, own = other](auto &owner) {
                            return owner.get() == own;
                          })->release());

@@ -1,4 +1,4 @@
-// The ops for a GPU's matrix units. dialect/CMakeLists.txt lists their names.
+// The ops that only some GPUs do well. dialect/CMakeLists.txt lists their names.
 //
 // A warp is 32 neighbouring items. Its matrices lie in local memory, in rows of `pitch` bytes.
 include "dialect/kernel/KernelOps.td"
@@ -71,4 +71,16 @@ def Kernel_ScaleFragmentOp : Kernel_Op<"scale_fragment", [Pure, AllTypesMatch<["
   let arguments = (ins FixedVectorOfLengthAndType<[8], [F32]>:$sums, F32:$upper, F32:$lower);
   let results = (outs Kernel_Vector:$result);
   let assemblyFormat = "operands attr-dict `:` type($result)";
+}
+
+def Kernel_TurnsOp : Kernel_Op<"turns", [SingleBlock, NoTerminator]> {
+  let summary = "Deals out the numbers below `count` to the work-groups, which run the body on them";
+  let description = [{
+    Each `width` turns are a wave, which starts when the one before has ended, and sees what that
+    wrote. They are dealt in order, so a work-group waits only for others that are running.
+    The op keeps its counts in `status`, and uses a word of `scratch` between two turns.
+  }];
+  let arguments = (ins Kernel_Buffer:$status, Kernel_Buffer:$scratch, Index:$count, I64Attr:$width);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = "operands attr-dict `:` type($status) `,` type($scratch) $region";
 }

@@ -67,7 +67,7 @@ public:
     INGOT_TRY(context.createBuffer(state, CL_MEM_READ_WRITE, stateBytes, "the state"));
     arenaBytes = request.arenaBytes();
     INGOT_TRY(context.createBuffer(arena, CL_MEM_READ_WRITE, arenaBytes, "the arena"));
-    INGOT_TRY(status.open(queue, CL_MEM_READ_WRITE, sizeof entryStatus, "the status"));
+    INGOT_TRY(status.open(queue, CL_MEM_READ_WRITE, sizeof report, "the status"));
     profile = request.options.profile;
     profileContext = request.options.profile_context;
     INGOT_TRY(variants.allocate(request.variants.size()));
@@ -112,10 +112,10 @@ public:
       statusIsClear = !clearStatus;
       return current->plan.report(profile, profileContext);
     }
-    status.completeDownload(&entryStatus);
-    statusIsClear = entryStatus == INGOT_ENTRY_OK;
+    status.completeDownload(&report);
+    statusIsClear = report.status == INGOT_ENTRY_OK;
     INGOT_TRY(current->plan.report(profile, profileContext));
-    return checkEntryStatus(entryStatus);
+    return checkEntryStatus(report.status);
   }
 
   Status readState(std::span<uint8_t> part, size_t offset) override {
@@ -131,6 +131,12 @@ public:
   }
 
 private:
+  /// The space `Status`.
+  struct Report {
+    int32_t status, unused;
+    uint64_t turns;
+  };
+
   struct Variant {
     Buffers buffers;
     Plan plan;
@@ -209,7 +215,7 @@ private:
   }
 
   Status enqueueRun(const Stage &stage, bool upload, bool download, bool clearStatus) {
-    static constexpr int32_t clear = INGOT_ENTRY_OK;
+    static constexpr Report clear{INGOT_ENTRY_OK, 0, 0};
     Plan &plan = current->plan;
     if (plan.canFail() && clearStatus)
       INGOT_TRY(status.startUpload(&clear));
@@ -220,7 +226,7 @@ private:
     INGOT_TRY(plan.enqueue(stage.number, stage.sizes.data()));
     if (stage.isLast)
       INGOT_TRY(current->buffers.ports.startDownloads(download));
-    return plan.canFail() ? status.startDownload(&entryStatus) : INGOT_OK;
+    return plan.canFail() ? status.startDownload(&report) : INGOT_OK;
   }
 
   Queue queue;
@@ -229,7 +235,7 @@ private:
   Array<Variant> variants;
   Variant *current = nullptr;
   size_t stateBytes = 0, arenaBytes = 0;
-  int32_t entryStatus = INGOT_ENTRY_OK;
+  Report report{};
   /// Kernels write the status word only when they fail, so it seldom needs clearing.
   bool statusIsClear = false;
   bool deviceHasInputs = false, hasOneStep = true;

@@ -6,7 +6,7 @@
 // A large product goes through local memory, within the limit of small devices.
 // CHECK: func.func private @tiled_0
 // CHECK: kernel.barrier
-// CHECK: kernel.launch @launch_0({{.*}}) tasks 256
+// CHECK: kernel.launch @launch_0({{.*}}) tasks 128
 // CHECK: func.func @launch_0{{.*}}kernel.group_size = 256
 // CHECK: kernel.local : memref<16384xi8, 3>
 

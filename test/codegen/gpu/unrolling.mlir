@@ -1,4 +1,5 @@
 // RUN: ingot-opt %s --split-input-file --ingot-gpu-kernels | FileCheck %s
+// RUN: ingot-opt %s --ingot-gpu-kernels=gpu=nvidia | FileCheck %s --check-prefix=TURNS
 
 // Each part of the product reads all of the carried value, which the map's parts write. With two
 // buffers for it both fit one launch: the loop takes two iterations at a time, and the odd one follows.
@@ -8,6 +9,15 @@
 // CHECK-NEXT: kernel.launch
 // CHECK-NEXT: }
 // CHECK-NEXT: kernel.launch
+
+// Where work-groups can wait for each other, one launch runs the loop, with one body for both.
+// TURNS: func.func @run
+// TURNS-NOT: scf.for
+// TURNS: kernel.turns
+// TURNS: arith.select {{.*}} : memref
+// TURNS-COUNT-2: func.call
+// TURNS-NOT: func.call
+// TURNS: return
 !v = tensor<512xf32>
 !w = tensor<512x512xf32>
 func.func @main(%h: !v, %w: !w, %init: !v) -> !v {

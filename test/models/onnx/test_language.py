@@ -296,8 +296,9 @@ def test_tables_and_dequantised_blocks(tools, way):
     assert_close(WAYS[way](tools, [], runs, expected), expected)
 
 
+@pytest.mark.parametrize("rows", ["m", 9])
 @pytest.mark.parametrize("target", ["cpu", "opencl"])
-def test_weights_take_the_bits_that_they_need(tools, target):
+def test_weights_take_the_bits_that_they_need(tools, target, rows):
     def build(g, x):
         narrow = [
             g.random(512, 600).astype(each).astype(np.float32)
@@ -310,7 +311,7 @@ def test_weights_take_the_bits_that_they_need(tools, target):
         }
 
     model, x = (
-        save(tools, build, x=["m", 512]),
+        save(tools, build, x=[rows, 512]),
         np.random.default_rng(0).standard_normal((9, 512), np.float32),
     )
     compiled = ingot.compile(tools.folder / tools.model, target=target)

@@ -119,6 +119,10 @@ PRODUCTS = {
         Product((16, 32, 8, 4, 32, 1), 19, 21, 13, 3, False, ("i8", "i8"), (3, -5)),
         Product((32, 32, 4, 4, 16, 1), 40, 36, 80, 3, False, ("i8", "i8"), (-7, 0)),
     ],
+    "nvidia": [
+        Product((256, 128, 16, 8, 32, 1), 260, 132, 40),
+        Product((16, 32, 4, 4, 256, 1), 19, 36, 100, 3),
+    ],
     "mali": [
         Product((), 521, 128, 48, 3, False, ("ui8", "ui8"), (3, 130)),
         Product((), 21, 37, 76, 3, False, ("i8", "i8"), (-7, 0)),
@@ -240,7 +244,7 @@ NETWORKS = {
 }
 BY_DEFAULT = (
     "attention-opencl across_rows-opencl two_buffers-opencl rows-oclgrind kept_weights-oclgrind "
-    "block-mali attention-adreno rows-grindmali rows-grindadreno"
+    "two_buffers-nvidia block-mali attention-adreno rows-grindmali rows-grindadreno"
 )
 
 
@@ -257,6 +261,16 @@ def test_network(tools, name, device, seed, pytestconfig):
     assert not failures(subject, got, want)
     info = tools.call("ingot-run", "model.ingot", "--info").stdout
     assert target.gpu != "desktop" or int(info.split("launches")[1].split()[0]) <= most_launches
+
+
+@pytest.mark.parametrize("steps", [4, 31])
+def test_a_large_recurrence_is_one_launch(tools, steps, seed):
+    subject = make_subject({"": lambda n: lstm(n.input(1, steps, 4), Lstm(256))}, "float32", seed)
+    tools.write_model(subject.content)
+    ((_, got),) = DEVICES["nvidia"].runs(tools, subject)
+    assert not failures(subject, got, run_litert(subject.content, subject.input_arrays))
+    info = tools.call("ingot-run", "model.ingot", "--info").stdout
+    assert int(info.split("launches")[1].split()[0]) <= 4
 
 
 @pytest.mark.parametrize(("name", "items"), [("Mali-G78", 64), ("Adreno(TM)", 128), ("H100", 256)])
