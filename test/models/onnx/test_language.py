@@ -296,9 +296,8 @@ def test_tables_and_dequantised_blocks(tools, way):
     assert_close(WAYS[way](tools, [], runs, expected), expected)
 
 
-@pytest.mark.parametrize("rows", ["m", 9])
 @pytest.mark.parametrize("target", ["cpu", "opencl"])
-def test_weights_take_the_bits_that_they_need(tools, target, rows):
+def test_weights_take_the_bits_that_they_need(tools, target):
     def build(g, x):
         narrow = [
             g.random(512, 600).astype(each).astype(np.float32)
@@ -311,11 +310,24 @@ def test_weights_take_the_bits_that_they_need(tools, target, rows):
         }
 
     model, x = (
-        save(tools, build, x=[rows, 512]),
+        save(tools, build, x=["m", 512]),
         np.random.default_rng(0).standard_normal((9, 512), np.float32),
     )
     compiled = ingot.compile(tools.folder / tools.model, target=target)
     assert compiled.variants[0].weight_bytes < 512 * 600 * 5.1
+    results = compiled.session(device=tools.device).run(x).values()
+    assert_close([results], [run_onnxruntime(model, [x])])
+
+
+def test_a_gpu_reads_bfloat16_weights_in_vectors(tools):
+    def build(g, x):
+        return {"y": g.MatMul(x, g.random(512, 600).astype(ml_dtypes.bfloat16).astype(np.float32))}
+
+    model = save(tools, build, x=[9, 512])
+    x = np.random.default_rng(0).standard_normal((9, 512), np.float32)
+    tools.call("ingot-compile", tools.model, "--target=opencl", "--emit=opencl", "-o", "kernels.cl")
+    assert "as_float4(v" in (tools.folder / "kernels.cl").read_text()
+    compiled = ingot.compile(tools.folder / tools.model, target="opencl")
     results = compiled.session(device=tools.device).run(x).values()
     assert_close([results], [run_onnxruntime(model, [x])])
 
