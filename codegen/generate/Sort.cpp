@@ -124,7 +124,7 @@ void Problem::sortHeap(KernelBuilder &builder, const Point &row) const {
 
 void Problem::rankKey(KernelBuilder &builder, const Point &point) const {
   const Tensor &keys = extras.front();
-  Point row(ArrayRef(point).drop_back());
+  Point row(ArrayRef<Index>(point).drop_back());
   Expr key = builder.load(keys, point);
   Ranked own{key, integerOf(builder, point.back())};
   Expr rank = builder

@@ -13,7 +13,7 @@ Generated generateAttention(KernelBuilder &builder, const GpuProfile &gpu, const
   Extent keyCount = keys.layout.shape[last - 1];
   ShapeRef tasks = ShapeRef(problem.shape).drop_back();
   Point query = builder.unflatten(addTask(builder, product(tasks)), tasks);
-  Point batch(ArrayRef(query).drop_back());
+  Point batch(ArrayRef<Index>(query).drop_back());
   Tensor shared =
       inScratch(builder, gpu, addScratch(builder), 0, {2, gpu.groupSize}, builder.getF32Type());
   int64_t columns = std::min<int64_t>(llvm::bit_ceil<uint64_t>(width), gpu.groupSize);

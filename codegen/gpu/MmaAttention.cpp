@@ -133,7 +133,7 @@ private:
     slices[Values].fetch(bases[Values], 0, start);
     kernel::CommitCopiesOp::create(builder);
     awaitSlices(builder, 0);
-    Exprs scores = scoresOf(start), peaks(ArrayRef(carried).take_front(2)), scales;
+    Exprs scores = scoresOf(start), peaks(ArrayRef<Expr>(carried).take_front(2)), scales;
     for (auto [i, score] : llvm::enumerate(scores))
       peaks[queryOf(i)] = max(score, peaks[queryOf(i)]);
     combineItems(kernel::Combiner::Max, peaks);

@@ -3,6 +3,8 @@
 #include "codegen/print/Printer.h"
 #include "codegen/target/Target.h"
 
+#include "llvm/Support/FormatVariadic.h"
+
 namespace ingot {
 
 // Arithmetic on data goes through the support headers' functions, which take scalars and vectors

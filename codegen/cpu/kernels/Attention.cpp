@@ -103,7 +103,7 @@ private:
         for (auto [i, dot] : llvm::enumerate(dots))
           write(scores, row + i / vectors, i % vectors, dot);
       });
-      Exprs peaks(ArrayRef(carried).take_front(vectors)), scales, totals;
+      Exprs peaks(ArrayRef<Expr>(carried).take_front(vectors)), scales, totals;
       peaks = builder.loop(0, count, 1, peaks, [&](const Index &key, Exprs most) {
         for (auto [vector, peak] : llvm::enumerate(most)) {
           Exprs elements = fixed[vector];

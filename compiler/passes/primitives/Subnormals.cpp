@@ -31,7 +31,9 @@ void flushWeights(OpOperand &factor, DenseMap<Attribute, bool> &verdicts) {
   if (!constant || !elementOf(constant).isF32())
     return;
   auto [verdict, isNew] = verdicts.try_emplace(constant.getValue());
-  if (!(isNew ? verdict->second = hasNegligibleWeights(constant) : verdict->second))
+  if (isNew)
+    verdict->second = hasNegligibleWeights(constant);
+  if (!verdict->second)
     return;
   prim::PrimBuilder builder(factor.getOwner());
   Value kept = builder.map({constant}, elementOf(constant), [](auto x) { return flushed(x[0]); });
