@@ -63,21 +63,15 @@ void EntryBuilder::spread(const plan::Launch &launch, Extent runs) {
 }
 
 void EntryBuilder::spread(const plan::Repeat &parts) {
-  groups = product(countsOfParts(parts));
-  sharePart(parts, hostIterations, {kernel::GroupOp::create(builder), {0, groups - 1}});
-}
-
-void EntryBuilder::sharePart(const plan::Repeat &parts, const Point &iterations,
-                             const Index &part) {
-  Shape counts = countsOfParts(parts);
-  const plan::Repeat *innermost = &parts;
-  for (size_t depth = 1; depth < counts.size(); ++depth)
-    innermost = &std::get<plan::Repeat>(innermost->body.front());
-  share(innermost->body, joined(iterations, builder.unflatten(part, counts)));
+  Nest nest(parts);
+  groups = product(nest.counts);
+  Index group(kernel::GroupOp::create(builder), {0, groups - 1});
+  share(nest.body, joined(hostIterations, builder.unflatten(group, nest.counts)));
 }
 
 void EntryBuilder::chain(const plan::Repeat &loop, const plan::Repeat &wave) {
-  groups = product(countsOfParts(wave));
+  Nest nest(wave);
+  groups = product(nest.counts);
   localBytes = sizeof(int32_t);
   Shape shape{loop.count, std::ssize(loop.body), groups};
   auto turns = kernel::TurnsOp::create(builder, entry.getArguments().back(), scratch,
@@ -86,7 +80,7 @@ void EntryBuilder::chain(const plan::Repeat &loop, const plan::Repeat &wave) {
   Block *body = builder.createBlock(&turns.getRegion(), {}, builder.getIndexType(), turns.getLoc());
   Point at = builder.unflatten(Index(body->getArgument(0), {0, product(shape) - 1}), shape);
   Index part = at.pop_back_val();
-  sharePart(wave, joined(hostIterations, at), part);
+  share(nest.body, joined(joined(hostIterations, at), builder.unflatten(part, nest.counts)));
 }
 
 void EntryBuilder::callAllTasks(const KernelCall &kernel, const SmallVector<Value> &arguments) {

@@ -36,7 +36,6 @@ private:
   void callAllTasks(const KernelCall &kernel, const SmallVector<Value> &arguments);
   void callInTurn(ArrayRef<KernelCall> kernels, const Point &iterations);
   void share(ArrayRef<plan::Command> commands, const Point &iterations, bool isLongLoop = false);
-  void sharePart(const plan::Repeat &parts, const Point &iterations, const Index &part);
   void keepWeights(Operation *loop);
 
   ProgramBuilder &program;

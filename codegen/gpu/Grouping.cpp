@@ -252,11 +252,11 @@ size_t commandsForOneGroup(ArrayRef<Command> commands, const GpuProfile &gpu) {
       .size();
 }
 
-Shape countsOfParts(const Repeat &parts) {
-  Shape counts;
-  for (const Repeat *loop = &parts; loop; loop = std::get_if<Repeat>(&loop->body.front()))
+Nest::Nest(const Repeat &outermost) {
+  for (const Repeat *loop = &outermost; loop; loop = std::get_if<Repeat>(&body.front())) {
     counts.push_back(loop->count);
-  return counts;
+    body = loop->body;
+  }
 }
 
 std::optional<Repeat> waveOf(const Repeat &loop, size_t depth, const GpuProfile &gpu) {
@@ -268,7 +268,7 @@ std::optional<Repeat> waveOf(const Repeat &loop, size_t depth, const GpuProfile 
   auto *parts = std::get_if<Repeat>(&wave);
   // All that wait read one word, and slow down the others.
   if (!parts || !rollUp(wave, loop.body.back(), depth + 1) ||
-      product(countsOfParts(*parts)) > 2 * gpu.units)
+      product(Nest(*parts).counts) > 2 * gpu.units)
     return std::nullopt;
   return std::move(*parts);
 }

@@ -71,11 +71,9 @@ double cycles(const ProductSizes &sizes, const TiledSchedule &s, const Scope &sc
   int64_t turns = ceilDiv(groups, scope.units()), itemTile = s.itemRows * s.itemColumns;
   int64_t slices = roundUp(ceilDiv(sizes.depth, s.sliceDepth), s.buffers);
   // The work-groups that fit a unit's registers together wait for memory together.
-  int64_t resident = gpu.residentItems / gpu.groupSize /
-                     (itemTile > 64   ? 4
-                      : itemTile > 16 ? 2
-                                      : 1);
-  int64_t waits = scope.isOneGroup ? turns : ceilDiv(turns, std::max<int64_t>(resident, 1));
+  int64_t crowding = itemTile <= 16 ? 1 : std::max<int64_t>(itemTile / 32, 2);
+  int64_t resident = gpu.residentItems / gpu.groupSize / crowding;
+  int64_t waits = scope.isOneGroup ? turns : ceilDiv(turns, resident);
   double multiply = s.rows * s.columns * s.sliceDepth / gpu.lanes *
                     (1.18 + 0.087 * (s.itemRows + s.itemColumns) / itemTile);
   double fetch = 0.091 * (s.rows + s.columns) * s.sliceDepth;

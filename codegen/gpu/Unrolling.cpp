@@ -58,7 +58,7 @@ static bool rollUp(Reference &first, Reference second, size_t depth) {
   plan::Buffer *other = std::exchange(second.buffer, first.buffer);
   Extent start = first.layout.offset.constant;
   Extent stride = std::exchange(second.layout.offset.constant, start) - start;
-  if (first != second)
+  if (first != second || other->element != first.buffer->element)
     return false;
   first.alternate = other == first.buffer ? nullptr : other;
   first.alternatingLoop = depth;

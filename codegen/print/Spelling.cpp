@@ -113,8 +113,9 @@ std::string Printer::literal(TypedAttr constant) const {
   if (auto real = dyn_cast<FloatAttr>(constant)) {
     float value = real.getValue().convertToFloat();
     if (!std::isfinite(value))
-      return replaced(replaced(language.spellings.lookup("bitcast.i32"), "$T", "float"), "$0",
-                      std::to_string(std::bit_cast<int32_t>(value)));
+      return replaced(
+          replaced(language.spellings.lookup("bitcast.i32"), "$T", typeName(real.getType())), "$0",
+          std::to_string(std::bit_cast<int32_t>(value)));
     std::array<char, 32> digits{};
     std::string text(digits.data(),
                      std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
